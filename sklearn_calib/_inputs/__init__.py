@@ -1,0 +1,1 @@
+"""Check labels, probabilities and weights once; walk a big matrix in blocks."""

@@ -1,0 +1,81 @@
+"""Take arrays of any library as they come, and move results to and from NumPy."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .tensors import TorchNamespace, is_tensor
+
+#: Whatever a user may pass: a list, a frame, a tensor.
+ArrayLike: TypeAlias = Any
+#: An array of any array API library, on any device.
+Array: TypeAlias = Any
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+
+
+def namespace(array: Array) -> Any:
+    """Return the module whose functions work on `array`."""
+    if isinstance(array, np.ndarray):
+        return np
+    return TorchNamespace() if is_tensor(array) else array.__array_namespace__()
+
+
+def is_foreign(values: ArrayLike) -> bool:
+    """Tell whether `values` is an array that is to stay in its own library."""
+    if isinstance(values, np.ndarray | np.generic):
+        return False
+    return is_tensor(values) or hasattr(type(values), "__array_namespace__")
+
+
+def on_host(array: Array) -> bool:
+    """Tell whether NumPy can work on `array` in place."""
+    return isinstance(array, np.ndarray) or (
+        is_tensor(array) and array.device.type == "cpu"
+    )
+
+
+def as_numbers(values: ArrayLike, name: str) -> Array:
+    """Return `values` as a real array, without copying one that already is."""
+    if is_foreign(values):
+        return values.detach() if is_tensor(values) else values
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "c":
+            raise TypeError("Complex data not supported")
+        return array if array.dtype.kind in "fiub" else array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{name} must be a dense, rectangular array of real numbers with no "
+            f"missing value: {error}"
+        ) from error
+
+
+def as_floats(array: Array) -> Array:
+    """Return `array` as float32 or float64, the types in which blocks are worked."""
+    xp = namespace(array)
+    if array.dtype == xp.float64 or array.dtype == xp.float32:
+        return array
+    is_half = "float16" in str(array.dtype)  # bfloat16 too
+    return xp.astype(array, xp.float32 if is_half else xp.float64)
+
+
+def to_host(values: ArrayLike) -> NDArray[Any]:
+    """Return `values` as a NumPy array."""
+    if not is_foreign(values):
+        return np.asarray(values)
+    if is_tensor(values):
+        tensor = as_floats(values) if values.is_floating_point() else values
+        return tensor.numpy(force=True)
+    return np.from_dlpack(values, device="cpu")
+
+
+def to_device(values: NDArray[Any], like: Array, dtype: Any = None) -> Array:
+    """Return NumPy `values` in the library and on the device of `like`."""
+    if isinstance(like, np.ndarray):
+        return np.asarray(values, dtype=dtype)
+    # torch refuses read-only arrays and negative strides.
+    values = np.require(values, requirements=["C", "W"])
+    return namespace(like).asarray(values, dtype=dtype, device=like.device)

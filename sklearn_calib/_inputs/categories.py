@@ -1,0 +1,103 @@
+"""Read a column of labels or group names, and number its distinct values."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import ArrayLike, Integers, to_host
+
+_SAMPLE = 1024
+
+
+def as_column(values: ArrayLike, name: str) -> Any:
+    """Return a non-empty 1-D NumPy array, or a series that numbers itself faster."""
+    if values is None:
+        raise ValueError(
+            f"Expected array-like (array or non-string sequence), got None for {name}."
+        )
+    column = values if _numbers_itself(values) else to_host(values)
+    if isinstance(values, list | tuple) and column.dtype.kind == "U":
+        # NumPy would spell a NaN among strings as the label "nan".
+        column = np.array(values, dtype=object)
+    if len(column.shape) == 2 and column.shape[1] == 1:
+        column = column[:, 0]
+    if len(column.shape) != 1:
+        raise ValueError(
+            f"{name} must have one label in each row; its shape is "
+            f"{getattr(values, 'shape', column.shape)}. Multi-output and multilabel "
+            "targets are not supported. For one-hot labels, pass their argmax."
+        )
+    if len(column) == 0:
+        raise ValueError(f"{name} is empty: at least one row is needed.")
+    return column
+
+
+def factorize(column: Any, name: str) -> tuple[NDArray[Any], Integers]:
+    """Return the sorted distinct values, and each row's position among them."""
+    distinct, codes = _number(column)
+    missing = [i for i, value in enumerate(distinct) if _is_missing(value)]
+    if missing:
+        row = np.argmax(np.isin(codes, missing))
+        raise ValueError(
+            f"{name} has a missing value (NaN, None or infinity) in row {row}."
+        )
+    try:
+        order = np.argsort(distinct)
+    except TypeError as error:
+        raise ValueError(
+            f"{name} mixes types that cannot be ordered: {show(distinct)}."
+        ) from error
+    if (order[1:] > order[:-1]).all():
+        return distinct, codes
+    return distinct[order], np.argsort(order).take(codes)
+
+
+def show(values: NDArray[Any]) -> str:
+    """Return the first few values as they would be typed in a list."""
+    shown = ", ".join(map(repr, values[:12].tolist()))
+    return f"[{shown}, ...]" if len(values) > 12 else f"[{shown}]"
+
+
+def _numbers_itself(values: ArrayLike) -> bool:
+    """Tell a pandas series of strings or categories, which is slow to convert."""
+    return hasattr(values, "factorize") and values.dtype.kind == "O"
+
+
+def _number(column: Any) -> tuple[NDArray[Any], Integers]:
+    if not isinstance(column, np.ndarray):
+        codes, distinct = column.factorize(use_na_sentinel=False)
+        return np.asarray(distinct), codes
+    if column.dtype.kind == "O":
+        return _number_objects(column.tolist())
+    if column.dtype.kind in "bi":
+        low, high = int(column.min()), int(column.max())
+        if high - low <= len(column):
+            offsets = column.astype(np.intp, copy=False) - low
+            present = np.bincount(offsets) > 0
+            distinct = (np.flatnonzero(present) + low).astype(column.dtype)
+            if present.all():
+                return distinct, offsets
+            return distinct, (np.cumsum(present) - 1).take(offsets)
+    # A sample shows nearly every value, so that the column itself need not be sorted.
+    distinct = np.unique(column[:: len(column) // _SAMPLE + 1])
+    codes = np.searchsorted(distinct[:-1], column)
+    unseen = distinct.take(codes) != column
+    if unseen.any():
+        distinct = np.union1d(distinct, column[unseen])
+        codes = np.searchsorted(distinct, column)
+    return distinct, codes
+
+
+def _number_objects(items: list[Any]) -> tuple[NDArray[Any], Integers]:
+    position = {item: i for i, item in enumerate(dict.fromkeys(items))}
+    codes = np.fromiter(map(position.__getitem__, items), np.intp, len(items))
+    return np.fromiter(position, object, len(position)), codes
+
+
+def _is_missing(value: Any) -> bool:
+    if isinstance(value, float | np.floating):
+        return not np.isfinite(value)
+    # NaT differs from itself, and pandas' NA answers neither yes nor no.
+    same = value == value
+    return value is None or not (isinstance(same, bool | np.bool_) and same)

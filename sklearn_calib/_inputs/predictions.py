@@ -1,0 +1,52 @@
+"""Labels, probabilities and weights that belong together."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .arrays import Array, ArrayLike, Integers
+from .labels import Classes, positive_column, resolve_classes
+from .probabilities import as_scores, read_probabilities
+from .weights import Weights, check_weights
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Checked input. The values of `proba` are checked as they are read."""
+
+    proba: Array
+    classes: Classes
+    #: The column of each row's true class.
+    truth: Integers
+    #: The column of the positive class, if there is one.
+    positive: int | None
+    weights: Weights
+    #: For pooled folds, the row of the user's data that each row is.
+    source_rows: Integers | None = None
+
+    @property
+    def repeats(self) -> float:
+        """How many times a row of the user's data appears, on average."""
+        rows = self.source_rows
+        return 1.0 if rows is None else len(rows) / len(np.unique(rows))
+
+    def read(self, rows: slice) -> Array:
+        """Return a checked block with a column for every class."""
+        return read_probabilities(self.proba, rows, self.positive)
+
+
+def check_predictions(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    labels: ArrayLike = None,
+    pos_label: Any = None,
+    sample_weight: ArrayLike = None,
+) -> Predictions:
+    """Check the arguments that all metrics share."""
+    proba = as_scores(y_proba, "y_proba")
+    classes, truth = resolve_classes(y_true, tuple(proba.shape), labels, pos_label)
+    weights = check_weights(sample_weight, len(truth))
+    return Predictions(
+        proba, classes, truth, positive_column(classes, pos_label), weights
+    )

@@ -1,0 +1,106 @@
+"""Check that scores are probabilities, a block at a time, and say why if not."""
+
+import numpy as np
+
+from .arrays import Array, ArrayLike, Floats, as_numbers, namespace, to_host
+from .blocks import read_block
+from .rowwise import row_sum, two_columns
+
+# The last term lets a value that is on the limit in decimals pass in binary too.
+_RANGE_SLACK = 1e-3 + 1e-6
+_SUM_SLACK = 0.02 + 1e-6
+
+
+def as_scores(values: ArrayLike, name: str) -> Array:
+    """Return an array of shape (n, K) with K > 1, or (n,) for one class of two."""
+    scores = as_numbers(values, name)
+    shape = tuple(scores.shape)
+    if len(shape) not in (1, 2):
+        raise ValueError(
+            f"{name} must have shape (n_samples, n_classes) or (n_samples,); got "
+            f"{shape}. Multi-output and multilabel scores are not supported."
+        )
+    if 0 in shape:
+        raise ValueError(f"{name} is empty: its shape is {shape}.")
+    return scores[:, 0] if shape[1:] == (1,) else scores
+
+
+def read_probabilities(proba: Array, rows: slice, positive: int | None = 1) -> Array:
+    """Return some rows, checked and clipped, with a column for every class.
+
+    A 1-D `proba` is the probability of the column `positive`.
+    """
+    block = check_probabilities(read_block(proba, rows), rows.start)
+    if block.ndim == 2:
+        return block
+    xp = namespace(block)
+    given = xp.astype(block, xp.float64, copy=False)
+    return two_columns(1 - given, given) if positive else two_columns(given, 1 - given)
+
+
+def check_probabilities(block: Array, first_row: int) -> Array:
+    """Return `block` clipped to [0, 1], or raise if it is too far from that."""
+    low, high = _extremes(block)
+    if not (_in_range(low, high) and _sums_to_one(block)):
+        raise ValueError(_explain(to_host(block), first_row))
+    return namespace(block).clip(block, 0.0, 1.0) if low < 0 or high > 1 else block
+
+
+def are_probabilities(block: Array) -> bool:
+    """Tell whether `check_probabilities` would accept `block`."""
+    return _in_range(*_extremes(block)) and _sums_to_one(block)
+
+
+def _extremes(array: Array) -> tuple[float, float]:
+    xp = namespace(array)
+    return float(xp.min(array)), float(xp.max(array))
+
+
+def _in_range(low: float, high: float) -> bool:
+    return low >= -_RANGE_SLACK and high <= 1 + _RANGE_SLACK
+
+
+def _sums_to_one(block: Array) -> bool:
+    if block.ndim == 1:
+        return True
+    low, high = _extremes(row_sum(block))
+    return low >= 1 - _SUM_SLACK and high <= 1 + _SUM_SLACK
+
+
+def _explain(block: Floats, first_row: int) -> str:
+    # Halving finds the first bad row by the very test that refused the block.
+    start, stop = 0, len(block)
+    while stop - start > 1:
+        middle = (start + stop) // 2
+        if are_probabilities(block[start:middle]):
+            start = middle
+        else:
+            stop = middle
+    return (
+        f"Expected probabilities, but row {first_row + start} "
+        f"{_likely_cause(np.atleast_1d(block[start]), block)}"
+    )
+
+
+def _likely_cause(row: Floats, block: Floats) -> str:
+    if np.isnan(row).any():
+        return "holds NaN: a missing value, or a model that diverged."
+    low, high = _extremes(row)
+    if _in_range(low, high):
+        total = f"sums to {row.sum():.4g}, not to 1"
+        if abs(row.sum() - 1) < 0.5 and np.allclose(row, row.round(3), 0, 1e-7):
+            return (
+                f"{total}. If the cause is coarse rounding, export more digits or "
+                "divide each row by its sum; if a class is missing, add its column."
+            )
+        return (
+            f"{total}. Is a column missing, or are these logits or independent "
+            "(multilabel) scores?"
+        )
+    outside = f"holds {low if low < -_RANGE_SLACK else high:.4g}, outside [0, 1]"
+    if are_probabilities(block / 100):
+        return f"{outside}. If these are percentages, divide them by 100."
+    return (
+        f"{outside}. If these are logits or log-probabilities, apply softmax (or the "
+        "sigmoid, to one column) first."
+    )
