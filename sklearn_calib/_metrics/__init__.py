@@ -1,0 +1,1 @@
+"""Metrics and curves: mathematics on arrays, unaware of estimators and plots."""

@@ -1,0 +1,68 @@
+"""Find the classes whose probabilities are worst, allowing for rarity and noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betainc
+
+from .._inputs.arrays import Floats
+from .._inputs.predictions import Predictions
+from .bins import check_binning
+from .columns import tally_classes
+from .norms import binned_error
+from .tally import Tally, divide
+
+# Equal-width bins would hold all rows of a rare class's column in the first.
+_BINNING = check_binning(15, "quantile")
+
+
+@dataclass(frozen=True)
+class ClassJudgement:
+    """One entry for each class, from equal-mass bins."""
+
+    prevalence: Floats
+    predicted: Floats
+    ece: Floats
+    noise_floor: Floats
+    #: The ECE above the noise floor, as a share of the class's own size.
+    excess: Floats
+    #: Allows for the number of classes.
+    pvalue: Floats
+
+    @property
+    def severity(self) -> Floats:
+        """A key that ranks by `excess`, but any proven error above all unproven ones."""
+        return np.arctan(self.excess) + np.pi * (self.pvalue <= 0.05)
+
+
+def judge_classes(predictions: Predictions) -> ClassJudgement:
+    """Judge each class's column against "is this class"."""
+    tally = Tally(tally_classes(predictions, _BINNING).sums / predictions.repeats)
+    whole = tally.pooled()
+    prevalence, predicted = whole.frequency[:, 0], whole.confidence[:, 0]
+    variance = tally.confidence * (1 - tally.confidence)
+    # The normal's mean deviation, or the smaller one of a bin that expects few hits.
+    deviation = np.minimum(np.sqrt(2 / np.pi * variance / tally.size), 2 * variance)
+    ece, floor = binned_error(tally), (tally.share * deviation).sum(axis=1)
+    excess = divide(ece - floor, np.maximum(prevalence, predicted))
+    # Bonferroni, half for the class as a whole and half for its bins.
+    by_bins = binomial_pvalue(tally).min(axis=1) * (tally.mass > 0).sum(axis=1)
+    pvalue = 2 * np.minimum(binomial_pvalue(whole)[:, 0], by_bins) * len(ece)
+    return ClassJudgement(
+        prevalence, predicted, ece, floor, excess, np.minimum(pvalue, 1)
+    )
+
+
+def binomial_pvalue(tally: Tally) -> Floats:
+    """Return each bin's two-sided p-value for "its frequency is its confidence".
+
+    Unequal confidences within a bin only lessen its noise, so this errs on the safe
+    side.
+    """
+    hits = tally.frequency * tally.size
+    misses = tally.size - hits
+    is_high = tally.gap > 0
+    many, few = np.where(is_high, hits, misses), np.where(is_high, misses, hits)
+    chance = np.where(is_high, tally.confidence, 1 - tally.confidence)
+    tail = betainc(np.maximum(many, 1e-12), few + 1, chance)
+    return np.where(tally.gap == 0, 1, np.minimum(2 * tail, 1))

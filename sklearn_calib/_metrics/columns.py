@@ -1,0 +1,155 @@
+"""Set each class's column against "is this class", and tally it."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from .._inputs.arrays import Array, Floats, Integers, namespace, to_device, to_host
+from .._inputs.blocks import map_blocks, map_shares, read_block, split_rows
+from .._inputs.predictions import Predictions
+from .._inputs.rowwise import pick
+from .._inputs.weights import Weights, take_weights, total_weight
+from .bins import Binning, Bins
+from .rows import Event
+from .tally import Tally, bin_event
+
+T = TypeVar("T")
+
+# Copying a few columns at once uses every cache line that is fetched.
+_COLUMNS_AT_ONCE = 16
+
+
+def tally_classes(predictions: Predictions, binning: Binning) -> Tally:
+    """Return a tally with a row of bins for each class."""
+    if binning.fixed is not None:
+        return Tally(_sum_classes(predictions, binning.fixed, with_mass=True))
+
+    def padded_sums(event: Event) -> Floats:
+        bins, tally = bin_event(event, binning)
+        sums = np.zeros((4, binning.n_bins))
+        sums[:, : len(bins)] = tally.sums
+        return sums
+
+    return Tally(np.stack(map_classes(padded_sums, predictions), axis=1))
+
+
+def class_residuals(predictions: Predictions, bins: Bins) -> Floats:
+    """Return each class's and bin's sum of weight times (happened - confidence).
+
+    That is all that the plain classwise ECE needs, and it is quicker than a tally.
+    """
+    sums = _sum_classes(predictions, bins, with_mass=False)
+    return sums[3] - sums[2]
+
+
+def map_classes(function: Callable[[Event], T], predictions: Predictions) -> list[T]:
+    """Check the matrix, then return ``function(event)`` for each of its columns."""
+    map_blocks(lambda rows: predictions.read(rows).shape, split_rows(predictions.proba))
+    n_classes = len(predictions.classes)
+    step = min(_COLUMNS_AT_ONCE, -(-n_classes // 8))
+    strips = [slice(i, min(i + step, n_classes)) for i in range(0, n_classes, step)]
+
+    def visit(strip: slice) -> list[T]:
+        return [function(event) for event in class_events(predictions, strip)]
+
+    is_large = len(predictions.truth) >= 20_000
+    results = map_blocks(visit, strips) if is_large else map(visit, strips)
+    return [result for strip in results for result in strip]
+
+
+def class_events(predictions: Predictions, columns: slice) -> list[Event]:
+    """Return the events of some columns of a matrix that has been checked."""
+    every_row = slice(0, len(predictions.truth))
+    if predictions.proba.ndim == 1:
+        strip = to_host(predictions.read(every_row))[:, columns]
+    else:
+        strip = to_host(read_block(predictions.proba[:, columns], every_row))
+    return [
+        Event(
+            values.astype(np.float64).clip(0, 1),
+            predictions.truth == column,
+            predictions.weights,
+        )
+        for column, values in enumerate(strip.T, columns.start)
+    ]
+
+
+def _sum_classes(predictions: Predictions, bins: Bins, *, with_mass: bool) -> Floats:
+    """Return the sums of a tally; without `with_mass`, its first two stay 0.
+
+    A row sums to 1, so few of its entries lie beyond the first bin. Only those are
+    binned, and the first bin gets what they leave of each column's totals.
+    """
+    bins.require_unit_interval()
+    n_classes, n_bins = len(predictions.classes), len(bins)
+    # Just short of the first bin's end, so that float32 rounding loses no entry.
+    cutoff = float(bins.edges[1] - 3 * bins.slack)
+
+    def work(blocks: list[slice]) -> Floats:
+        sums = np.zeros((4, n_classes * n_bins))
+        mass, squares, confidence, hits = sums
+        totals = np.zeros(n_classes)
+        for rows in blocks:
+            block, truth = predictions.read(rows), predictions.truth[rows]
+            weights = take_weights(predictions.weights, rows)
+            totals += _column_sums(block, weights)
+            true_slots = truth * n_bins + bins.index(to_host(pick(block, truth)))
+            np.add.at(hits, true_slots, 1.0 if weights is None else weights)
+
+            values, columns, weights = _entries_above(block, cutoff, weights)
+            slots = bins.index(values)
+            slots += columns * n_bins
+            np.add.at(
+                confidence, slots, values if weights is None else values * weights
+            )
+            if with_mass:
+                np.add.at(mass, slots, 1.0 if weights is None else weights)
+            if with_mass and weights is not None:
+                np.add.at(squares, slots, weights * weights)
+        sums = sums.reshape(4, n_classes, n_bins)
+        sums[2, :, 0] = totals - sums[2, :, 1:].sum(axis=1)
+        return sums
+
+    sums, *others = map_shares(work, split_rows(predictions.proba))
+    for other in others:
+        sums += other
+    if with_mass:
+        _fill_first_bin(sums, predictions.weights, len(predictions.truth))
+    return sums
+
+
+def _fill_first_bin(sums: Floats, weights: Weights, n_rows: int) -> None:
+    total = total_weight(weights, n_rows)
+    sums[0, :, 0] = total - sums[0, :, 1:].sum(axis=1)
+    if weights is None:
+        sums[1] = sums[0]
+    else:
+        sums[1, :, 0] = np.square(weights).sum() - sums[1, :, 1:].sum(axis=1)
+    # What rounding leaves in an empty first bin must not pass for a row.
+    sums[:, sums[0, :, 0] < 1e-11 * total, 0] = 0
+
+
+def _column_sums(block: Array, weights: Weights) -> Floats:
+    xp = namespace(block)
+    if weights is None:
+        return to_host(xp.sum(block, axis=0, dtype=xp.float64))
+    return to_host(to_device(weights, block) @ xp.astype(block, xp.float64, copy=False))
+
+
+def _entries_above(
+    block: Array, cutoff: float, weights: Weights
+) -> tuple[Floats, Integers, Weights]:
+    """Return the value, the column and the weight of each entry above `cutoff`."""
+    xp = namespace(block)
+    by_columns = xp is np and block.flags.f_contiguous
+    flat = xp.reshape(block.T if by_columns else block, (-1,))
+    (found,) = xp.nonzero(flat > cutoff)
+    values = to_host(xp.take(flat, found)).astype(np.float64, copy=False)
+    positions, stride = to_host(found), block.shape[0 if by_columns else 1]
+    major = positions // stride
+    if by_columns and weights is None:
+        return values, major, None
+    minor = positions - major * stride
+    rows, columns = (minor, major) if by_columns else (major, minor)
+    return values, columns, take_weights(weights, rows)

@@ -1,0 +1,256 @@
+"""The points of a reliability diagram."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import binom
+
+from .._inputs.arrays import ArrayLike, Floats
+from .._inputs.options import check_choice, check_fraction
+from .bins import Bins, check_binning, fixed_bins
+from .classes import judge_classes
+from .isotonic import draw_isotonic_fits, fit_isotonic
+from .norms import binned_error
+from .proper import accuracy_of
+from .rows import Confidence, Event, Rows
+from .smooth import smooth_error
+from .tally import Tally, bin_event, tally_event
+
+CurveStrategy: TypeAlias = Literal["uniform", "quantile", "isotonic", "smooth"]
+Interval: TypeAlias = Literal["wilson", "wald"]
+
+_SMOOTH_POINTS = 50
+_CELLS_PER_POINT = 10
+_BAND_DRAWS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class ReliabilityCurve:
+    """What `reliability_curve` returns. Arrays have one entry per non-empty bin.
+
+    Attributes
+    ----------
+    prob_pred, prob_true : ndarray
+        The mean confidence, and how often the event happened.
+    count : ndarray
+        The sum of the rows' weights.
+    effective_count : ndarray
+        The number of unweighted rows that would be as precise.
+    low, high : ndarray
+        The interval for `prob_true`.
+    left_edge, right_edge : ndarray
+        The ends of the bin.
+    band : ndarray of shape (3, n_points)
+        Confidences, and the lowest and highest frequency that a calibrated model would
+        show at each, at `confidence_level`.
+    ece : float
+        The calibration error on these bins; the smooth ECE for a smooth curve.
+    accuracy : float
+        How often the top label was right.
+    confidence : {"top_label", "positive"}
+        Which confidence was used.
+    pos_label : label or None
+        The positive class, if that confidence was used.
+    strategy : str
+        How the bins were chosen.
+    confidence_level : float
+        The level of the intervals and of the band.
+
+    Examples
+    --------
+    >>> from sklearn_calib import reliability_curve
+    >>> curve = reliability_curve([0, 1], [0.25, 0.75])
+    >>> curve.confidence, curve.pos_label, curve.ece
+    ('positive', 1, 0.25)
+    """
+
+    prob_pred: Floats
+    prob_true: Floats
+    count: Floats
+    effective_count: Floats
+    low: Floats
+    high: Floats
+    left_edge: Floats
+    right_edge: Floats
+    band: Floats
+    ece: float
+    accuracy: float
+    confidence: Literal["top_label", "positive"]
+    pos_label: Any
+    strategy: CurveStrategy
+    confidence_level: float
+
+
+def reliability_curve(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    *,
+    labels: ArrayLike = None,
+    pos_label: Any = None,
+    sample_weight: ArrayLike = None,
+    n_bins: int | ArrayLike = 15,
+    strategy: CurveStrategy = "uniform",
+    confidence: Confidence = "auto",
+    interval: Interval = "wilson",
+    confidence_level: float = 0.95,
+) -> ReliabilityCurve:
+    """Compute the observed frequency at each level of confidence, with its interval.
+
+    Parameters
+    ----------
+    y_true, y_proba, labels, pos_label, sample_weight, n_bins, confidence
+        As in `expected_calibration_error`.
+    strategy : {"uniform", "quantile", "isotonic", "smooth"}, default="uniform"
+        Bins of equal width or mass; the steps of an isotonic regression; or 50 narrow
+        bins averaged by a Gaussian kernel at least as wide as the smooth ECE. The last
+        two ignore `n_bins`. Isotonic steps are chosen from the outcomes, so judge them
+        by the band rather than by their intervals.
+    interval : {"wilson", "wald"}, default="wilson"
+        The interval for each frequency. Wald's has no width at 0 and at 1.
+    confidence_level : float, default=0.95
+        The level of the intervals and of the band.
+
+    Returns
+    -------
+    ReliabilityCurve
+        One entry for each bin that holds a row.
+
+    Examples
+    --------
+    Forecasts of 10% and 90% that come true 20% and 80% of the time:
+
+    >>> from sklearn_calib import reliability_curve
+    >>> y = [1, 0, 0, 0, 0] + [1, 1, 1, 1, 0]
+    >>> curve = reliability_curve(y, [0.1] * 5 + [0.9] * 5)
+    >>> curve.prob_pred, curve.prob_true, curve.count
+    (array([0.1, 0.9]), array([0.2, 0.8]), array([5., 5.]))
+    """
+    rows = Rows.check(y_true, y_proba, labels, pos_label, sample_weight)
+    return curve_of(rows, n_bins, strategy, confidence, interval, confidence_level)
+
+
+def curve_of(
+    rows: Rows,
+    n_bins: int | ArrayLike = 15,
+    strategy: CurveStrategy = "uniform",
+    confidence: Confidence = "auto",
+    interval: Interval = "wilson",
+    confidence_level: float = 0.95,
+) -> ReliabilityCurve:
+    """Return the curve of checked input."""
+    check_choice("strategy", strategy, ("uniform", "quantile", "isotonic", "smooth"))
+    check_fraction("confidence_level", confidence_level)
+    confidence = rows.resolve(confidence)
+    event = rows.load(confidence, "top_label").event(confidence).counted()
+    predictions, repeats = rows.predictions, rows.predictions.repeats
+    extras: dict[str, Any] = {}
+    if strategy == "smooth":
+        ece = smooth_error(event)
+        bins, tally, count = _smooth_bins(event, ece)
+        extras = {"ece": ece, "count": count / repeats}
+    elif strategy == "isotonic":
+        bins = _isotonic_bins(event)
+        tally = tally_event(event, bins)
+        extras = {"band": _isotonic_band(event, confidence_level, repeats)}
+    else:
+        bins, tally = bin_event(event, check_binning(n_bins, strategy))
+    positive = predictions.positive if confidence == "positive" else None
+    return curve_from_tally(
+        bins,
+        Tally(tally.sums / repeats),
+        interval,
+        confidence_level,
+        accuracy=accuracy_of(rows),
+        confidence=confidence,
+        pos_label=None if positive is None else predictions.classes.tolist()[positive],
+        strategy=strategy,
+        **extras,
+    )
+
+
+def worst_class_curves(
+    rows: Rows, n_curves: int, **options: Any
+) -> list[ReliabilityCurve]:
+    """Return the one-against-rest curves of the worst classes, the worst first."""
+    predictions = rows.predictions
+    if options.pop("confidence", "auto") == "top_label":
+        raise ValueError("The classwise view has no top label: leave confidence out.")
+    worst = np.argsort(-judge_classes(predictions).severity, kind="stable")[:n_curves]
+    return [
+        curve_of(rows.with_positive(int(k)), confidence="positive", **options)
+        for k in worst
+    ]
+
+
+def curve_from_tally(
+    bins: Bins, tally: Tally, interval: Interval, confidence_level: float, **fields: Any
+) -> ReliabilityCurve:
+    """Return the curve of a tally. `fields` has what a tally does not tell."""
+    check_choice("interval", interval, ("wilson", "wald"))
+    tail = (1 - check_fraction("confidence_level", confidence_level)) / 2
+    filled = tally.mass > 0
+    tally = Tally(tally.sums[:, filled])
+    confidence, frequency, size = tally.confidence, tally.frequency, tally.size
+    low, high = _frequency_interval(frequency, size, interval, -ndtri(tail))
+    n_rows = np.rint(size)
+    calibrated = binom.ppf([[tail], [1 - tail]], n_rows, confidence) / n_rows
+    computed = {
+        "prob_pred": confidence,
+        "prob_true": frequency,
+        "count": tally.mass,
+        "effective_count": size,
+        "low": low,
+        "high": high,
+        "left_edge": bins.edges[:-1][filled],
+        "right_edge": bins.edges[1:][filled],
+        "band": np.vstack((confidence, calibrated)),
+        "ece": float(binned_error(tally)),
+        "confidence_level": confidence_level,
+    }
+    return ReliabilityCurve(**computed | fields)
+
+
+def _frequency_interval(
+    frequency: Floats, size: Floats, interval: Interval, z: float
+) -> tuple[Floats, Floats]:
+    # Wilson's interval is Wald's with z² rows added, half of them hits.
+    added = z**2 if interval == "wilson" else 0
+    centre = (frequency * size + added / 2) / (size + added)
+    margin = (
+        z * np.sqrt(frequency * (1 - frequency) * size + added / 4) / (size + added)
+    )
+    return (centre - margin).clip(0, frequency), (centre + margin).clip(frequency, 1)
+
+
+def _smooth_bins(event: Event, ece: float) -> tuple[Bins, Tally, Floats]:
+    """Return narrow bins, their kernel-weighted tally, and the weight in each."""
+    bins = fixed_bins(_SMOOTH_POINTS)
+    cells = tally_event(event, fixed_bins(_SMOOTH_POINTS * _CELLS_PER_POINT))
+    count = cells.mass.reshape(_SMOOTH_POINTS, -1).sum(axis=1)
+    # A rare class has a tiny ECE but few doubtful rows, and those need a wide kernel.
+    doubtful = 4 * (cells.size * cells.confidence * (1 - cells.confidence)).sum()
+    width = max(ece, 0.4 / np.cbrt(doubtful + 8))
+    centres = (bins.edges[:-1] + bins.edges[1:]) / 2
+    distance = (cells.confidence[:, None] - centres) / width
+    kernel = np.exp(-np.minimum(distance**2 / 2, 100)) * (count > 0)
+    sums = cells.sums @ kernel
+    sums[1] = cells.sums[1] @ kernel**2
+    return bins, Tally(sums), count[count > 0]
+
+
+def _isotonic_bins(event: Event) -> Bins:
+    starts, _, _ = fit_isotonic(event)
+    ends = [event.confidence.min()], [event.confidence.max()]
+    return Bins(np.concatenate((ends[0], starts[1:], ends[1])), slack=0.0)
+
+
+def _isotonic_band(event: Event, confidence_level: float, repeats: float) -> Floats:
+    # Each row once, as near as can be told: repeats hold no further evidence.
+    if repeats > 1:
+        spaced = np.arange(0, len(event.confidence), repeats).astype(np.intp)
+        event = event.take(np.argsort(event.confidence)[spaced])
+    tally, _, fits = draw_isotonic_fits(event, _BAND_DRAWS, np.random.default_rng(0))
+    tail = (1 - confidence_level) / 2
+    return np.vstack((tally.confidence, np.quantile(fits, [tail, 1 - tail], axis=0)))

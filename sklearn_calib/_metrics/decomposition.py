@@ -1,0 +1,173 @@
+"""Split a proper score into what calibration could remove and what it could not."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from scipy.special import entr
+
+from .._inputs.arrays import ArrayLike, Floats, to_host
+from .._inputs.blocks import split_rows, sum_blocks
+from .._inputs.logits import softmax
+from .._inputs.options import check_choice
+from .._inputs.rowwise import pick
+from .._inputs.weights import effective_size, take_weights, total_weight, weighted_sum
+from .._solvers.floor import fit_probabilities
+from .columns import map_classes
+from .isotonic import draw_isotonic_fits, fit_isotonic
+from .proper import brier_of, nll_of, surprise
+from .rows import Event, Rows
+
+# Shared among the classes, whose noise averages out in their sum.
+_FLOOR_DRAWS = 100
+
+
+@dataclass(frozen=True)
+class ScoreDecomposition:
+    """What `decompose_score` returns.
+
+    Attributes
+    ----------
+    score : float
+        The Brier score or NLL: ``miscalibration + refinement``.
+    miscalibration : float
+        What recalibrating on these same rows takes off the score.
+    refinement : float
+        What is left: ``uncertainty - discrimination``.
+    discrimination : float
+        How much better than the class frequencies the recalibrated model is.
+    uncertainty : float
+        The score of always predicting the class frequencies.
+    noise_floor : float
+        The `miscalibration` that a calibrated model would show on as many rows.
+
+    Examples
+    --------
+    >>> from sklearn_calib import decompose_score
+    >>> decompose_score([0, 1], [0.5, 0.5]).uncertainty
+    0.25
+    """
+
+    score: float
+    miscalibration: float
+    refinement: float
+    discrimination: float
+    uncertainty: float
+    noise_floor: float
+
+
+def decompose_score(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    *,
+    labels: ArrayLike = None,
+    pos_label: Any = None,
+    sample_weight: ArrayLike = None,
+    metric: Literal["brier", "nll"] = "brier",
+) -> ScoreDecomposition:
+    """Split the Brier score or NLL into miscalibration, discrimination and uncertainty.
+
+    Two classes are recalibrated by isotonic regression (CORP). With more, the Brier
+    score is the sum of its one-against-rest parts, and NLL is split at what temperature
+    scaling removes, which is a lower bound on its miscalibration. A fit to the same
+    rows counts their noise as miscalibration, so compare that with `noise_floor`.
+
+    Parameters
+    ----------
+    y_true, y_proba, labels, pos_label, sample_weight
+        As in `expected_calibration_error`.
+    metric : {"brier", "nll"}, default="brier"
+        The score to split.
+
+    Returns
+    -------
+    ScoreDecomposition
+        The score and its parts.
+
+    References
+    ----------
+    Dimitriadis, Gneiting and Jordan, PNAS 118, 2021.
+
+    Examples
+    --------
+    Saying 10% and 90% where 20% and 80% are right costs 0.01 of a score of 0.17:
+
+    >>> from sklearn_calib import decompose_score
+    >>> y = [1, 0, 0, 0, 0] + [1, 1, 1, 1, 0]
+    >>> parts = decompose_score(y, [0.1] * 5 + [0.9] * 5)
+    >>> round(parts.score, 2), round(parts.miscalibration, 2)
+    (0.17, 0.01)
+    """
+    check_choice("metric", metric, ("brier", "nll"))
+    rows = Rows.check(y_true, y_proba, labels, pos_label, sample_weight)
+    n_classes = len(rows.predictions.classes)
+    score = brier_of(rows) if metric == "brier" else nll_of(rows)
+    if n_classes == 2:
+        refinement, floor = _isotonic_parts(
+            rows.event("positive"), metric, _FLOOR_DRAWS
+        )
+    elif metric == "brier":
+        n_draws = max(_FLOOR_DRAWS // n_classes, 2)
+        parts = map_classes(
+            lambda e: _isotonic_parts(e, metric, n_draws), rows.predictions
+        )
+        refinement, floor = np.sum(parts, axis=0).tolist()
+    else:
+        refinement = _nll_after_scaling(rows)
+        # Wilks: fitting one parameter to noise gains half a nat in all.
+        floor = 0.5 / effective_size(rows.weights, len(rows))
+    refinement = min(refinement, score)
+    uncertainty = base_rate_score(rows, metric)
+    return ScoreDecomposition(
+        score,
+        score - refinement,
+        refinement,
+        uncertainty - refinement,
+        uncertainty,
+        floor,
+    )
+
+
+def base_rate_score(rows: Rows, metric: Literal["brier", "nll"]) -> float:
+    """Return the score of always predicting the class frequencies."""
+    mass = np.bincount(rows.predictions.truth, rows.weights)
+    shares = mass / mass.sum()
+    if metric == "nll":
+        return float(entr(shares).sum())
+    return float(shares @ (1 - shares)) / (
+        2 if len(rows.predictions.classes) == 2 else 1
+    )
+
+
+def _isotonic_parts(event: Event, metric: str, n_draws: int) -> tuple[float, float]:
+    """Return the score after isotonic regression, and the noise floor of its gain."""
+    _, mass, fit = fit_isotonic(event)
+    refinement = np.average(_expected_loss(fit, metric), weights=mass)
+    tally, drawn, fits = draw_isotonic_fits(event, n_draws, np.random.default_rng(0))
+    stated = tally.confidence
+    if metric == "brier":
+        before = drawn * (1 - 2 * stated) + stated**2
+    else:
+        before = drawn * surprise(stated) + (1 - drawn) * surprise(1 - stated)
+    gain = before - _expected_loss(fits, metric)
+    return float(refinement), max(float(gain.mean(axis=0) @ tally.share), 0.0)
+
+
+def _expected_loss(chance: Floats, metric: str) -> Floats:
+    """Return the mean loss of forecasting an event's true chance."""
+    return (
+        chance * (1 - chance) if metric == "brier" else entr(chance) + entr(1 - chance)
+    )
+
+
+def _nll_after_scaling(rows: Rows) -> float:
+    predictions = rows.predictions
+    fit = fit_probabilities(predictions.proba, predictions.truth, rows.weights)
+
+    def visit(block: slice) -> float:
+        proba = softmax(fit.problem.logits.read(block, 1 / fit.temperature))
+        true_class = to_host(pick(proba, predictions.truth[block])).astype(np.float64)
+        return weighted_sum(surprise(true_class), take_weights(rows.weights, block))
+
+    total = sum_blocks(visit, split_rows(predictions.proba))
+    return total / total_weight(rows.weights, len(rows))

@@ -1,0 +1,145 @@
+"""Reduce a matrix of probabilities to the few numbers per row that metrics need."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+
+from .._inputs.arrays import (
+    Array,
+    ArrayLike,
+    Flags,
+    Floats,
+    Integers,
+    namespace,
+    to_host,
+)
+from .._inputs.blocks import map_blocks, split_rows
+from .._inputs.options import check_choice
+from .._inputs.predictions import Predictions, check_predictions
+from .._inputs.rowwise import pick, row_dot, row_top
+from .._inputs.weights import Weights, take_weights
+
+Confidence: TypeAlias = Literal["auto", "top_label", "positive"]
+Field: TypeAlias = Literal["top_label", "positive", "true_class", "squared_error"]
+
+
+@dataclass(frozen=True)
+class Event:
+    """For each row, a forecast of something, and whether it happened."""
+
+    confidence: Floats
+    happened: Flags
+    weights: Weights
+
+    def take(self, rows: Any) -> "Event":
+        """Return some of the rows."""
+        weights = take_weights(self.weights, rows)
+        return Event(self.confidence[rows], self.happened[rows], weights)
+
+    def counted(self) -> "Event":
+        """Return the rows whose weight is not zero."""
+        if self.weights is None or self.weights.all():
+            return self
+        return self.take(self.weights > 0)
+
+
+class Rows:
+    """The per-row reductions of some predictions, each computed at most once."""
+
+    def __init__(self, predictions: Predictions) -> None:
+        self.predictions = predictions
+        self.weights = predictions.weights
+        self._values: dict[Field, Floats] = {}
+        self._correct = np.empty(len(self), bool)
+
+    @classmethod
+    def check(
+        cls,
+        y_true: ArrayLike,
+        y_proba: ArrayLike,
+        labels: ArrayLike,
+        pos_label: Any,
+        sample_weight: ArrayLike,
+    ) -> Self:
+        """Start from the arguments that all metrics share."""
+        return cls(check_predictions(y_true, y_proba, labels, pos_label, sample_weight))
+
+    def __len__(self) -> int:
+        return len(self.predictions.truth)
+
+    def __getitem__(self, field: Field) -> Floats:
+        return self.load(field)._values[field]
+
+    def load(self, *fields: Field) -> Self:
+        """Compute the missing `fields` in one checked pass over the matrix."""
+        missing = {f: np.empty(len(self)) for f in fields if f not in self._values}
+
+        def visit(rows: slice) -> None:
+            block = self.predictions.read(rows)
+            for field, values in missing.items():
+                values[rows] = to_host(self._reduce(field, block, rows))
+
+        if missing:
+            map_blocks(visit, split_rows(self.predictions.proba))
+            self._values |= missing
+        return self
+
+    def with_positive(self, column: int) -> "Rows":
+        """Return the same rows with another positive class."""
+        predictions = self.predictions
+        proba = predictions.proba
+        if proba.ndim == 1:
+            proba = predictions.read(slice(0, len(self)))
+        rows = Rows(replace(predictions, proba=proba, positive=column))
+        rows._values["top_label"], rows._correct = self["top_label"], self._correct
+        return rows
+
+    def resolve(self, confidence: Confidence) -> Literal["top_label", "positive"]:
+        """Return the definition of confidence that `confidence` stands for."""
+        predictions = self.predictions
+        return resolve_confidence(
+            confidence, len(predictions.classes), predictions.positive
+        )
+
+    def event(self, confidence: Confidence) -> Event:
+        """Return each row's confidence, and whether it came true."""
+        if self.resolve(confidence) == "top_label":
+            return Event(self["top_label"], self._correct, self.weights)
+        is_positive = self.predictions.truth == self.predictions.positive
+        return Event(self["positive"], is_positive, self.weights)
+
+    def _reduce(self, field: Field, block: Array, rows: slice) -> Array:
+        truth, positive = self.predictions.truth[rows], self.predictions.positive
+        if field == "top_label":
+            largest, column = row_top(block)
+            self._correct[rows] = to_host(column) == truth
+            return largest
+        if field == "positive":
+            return block[:, positive]
+        if field == "true_class":
+            return pick(block, truth)
+        return _squared_error(block, truth, positive)
+
+
+def resolve_confidence(
+    confidence: Confidence, n_classes: int, positive: int | None
+) -> Literal["top_label", "positive"]:
+    """Settle ``"auto"``, and refuse ``"positive"`` where no class is."""
+    check_choice("confidence", confidence, ("auto", "top_label", "positive"))
+    if confidence == "auto":
+        return "positive" if n_classes == 2 else "top_label"
+    if confidence == "positive" and positive is None:
+        raise ValueError(
+            f"With {n_classes} classes, confidence='positive' needs pos_label."
+        )
+    return confidence
+
+
+def _squared_error(block: Array, truth: Integers, positive: int | None) -> Floats:
+    xp = namespace(block)
+    block = xp.astype(block, xp.float64, copy=False)
+    if block.shape[1] == 2:
+        return np.square(to_host(block[:, positive]) - (truth == positive))
+    true_class = pick(block, truth)
+    return xp.abs(row_dot(block, block) - true_class**2) + (1 - true_class) ** 2

@@ -1,0 +1,1 @@
+"""Fit a temperature, a linear map or a threshold to plain arrays."""

@@ -1,0 +1,215 @@
+"""Find the temperature that minimises negative log-likelihood.
+
+Call a class's distance below its row's top logit its *shortfall*. NLL is convex in
+1/T, and is least where the shortfall that the scaled model expects equals the true
+classes' mean shortfall. The first falls as 1/T rises, smoothly on a log-log scale.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.optimize import brentq
+
+from .._inputs.arrays import Array, Floats, Integers, namespace, to_host
+from .._inputs.blocks import map_blocks, split_rows, sum_blocks
+from .._inputs.logits import Logits
+from .._inputs.rowwise import at_least, pick, row_dot, row_sum
+from .._inputs.weights import (
+    Weights,
+    rows_represented,
+    take_weights,
+    total_weight,
+    weighted_mean,
+    weighted_sum,
+)
+
+#: exp of this is negligible, but not denormal in float32, which would be slow.
+LOWEST_LOGIT = -80.0
+# Halley's method cubes the error, so after a step this small about 1e-9 is left.
+_LAST_STEP = 5e-4
+#: The largest temperature, over the mean shortfall of the mistakes.
+FLATTEST = 1e5
+_MIN_SAMPLE = 500
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Logits with the column of each row's true class, and the rows' weights."""
+
+    logits: Logits
+    truth: Integers
+    weights: Weights
+    #: How many times each row appears, as it does in repeated folds.
+    repeats: float = 1.0
+
+    @property
+    def n_rows(self) -> float:
+        """How many independent rows the problem amounts to."""
+        return rows_represented(self.weights, len(self.truth)) / self.repeats
+
+    def sample(self) -> "Problem | None":
+        """Return a few rows to take a first guess from, if that saves time."""
+        n_rows = len(self.truth)
+        step = min(n_rows // _MIN_SAMPLE, 64)
+        weights = take_weights(self.weights, slice(None, None, max(step, 1)))
+        if step < 4 or (weights is not None and not weights.any()):
+            return None
+        scores = self.logits.scores[::step, ...]
+        return Problem(replace(self.logits, scores=scores), self.truth[::step], weights)
+
+    def mean(
+        self, per_row: Callable[[Array], tuple[Array, ...]], scale: float
+    ) -> Floats:
+        """Return the weighted means of ``per_row(block)``, for logits times `scale`."""
+
+        def visit(rows: slice) -> Floats:
+            block = at_least(self.logits.read(rows, scale), LOWEST_LOGIT)
+            weights = take_weights(self.weights, rows)
+            return np.array([weighted_sum(to_host(v), weights) for v in per_row(block)])
+
+        sums = sum_blocks(visit, split_rows(self.logits.scores))
+        return sums / total_weight(self.weights, len(self.truth))
+
+
+@dataclass(frozen=True)
+class TemperatureFit:
+    """A temperature, and what its caller needs to know of how it was found."""
+
+    temperature: float
+    #: The problem as solved: with its floor, and weight 0 for rows left out.
+    problem: Problem
+    outcome: Literal["minimum", "no_mistakes", "chance"]
+    n_left_out: int
+
+
+def fit_temperature(
+    problem: Problem, *, has_probabilities: bool, start: float | None = None
+) -> TemperatureFit:
+    """Fit T, leaving out rows whose true class is at -inf.
+
+    `has_probabilities` says that the scores have a confidence of their own.
+    """
+    problem, shortfall, n_left_out = _survey(problem)
+    observed = weighted_mean(shortfall, problem.weights)
+    if observed == 0:
+        scale = _scale_without_mistakes(problem, has_probabilities)
+        return TemperatureFit(1 / scale, problem, "no_mistakes", n_left_out)
+
+    # Unlike the spread of all logits, this unit is not misled by masks such as -1e9.
+    unit = observed / weighted_mean(shortfall > 0, problem.weights)
+    lowest = -math.log(unit * FLATTEST)
+    log_scale = -math.log(start or unit)
+    if start is None and (sample := problem.sample()):
+        guess = _match_shortfall(sample, observed, log_scale, lowest, last_step=0.1)
+        log_scale = guess if guess > lowest else log_scale
+    log_scale = _match_shortfall(problem, observed, log_scale, lowest, _LAST_STEP)
+    is_flat = log_scale < lowest + 1
+    outcome: Literal["chance", "minimum"] = "chance" if is_flat else "minimum"
+    return TemperatureFit(math.exp(-log_scale), problem, outcome, n_left_out)
+
+
+def _survey(problem: Problem) -> tuple[Problem, Floats, int]:
+    """Check the scores, and return each true class's shortfall."""
+    shortfall = np.empty(len(problem.truth))
+
+    def visit(rows: slice) -> None:
+        shortfall[rows] = to_host(-pick(problem.logits.read(rows), problem.truth[rows]))
+
+    map_blocks(visit, split_rows(problem.logits.scores))
+    if problem.logits.floor is not None:
+        # Probabilities such as 0.1 + 0.2 and 0.3 are tied, and no mistake.
+        shortfall[shortfall < 1e-14] = 0
+    impossible = np.isinf(shortfall)
+    if not impossible.any():
+        return problem, shortfall, 0
+    weights = np.ones(len(shortfall)) if problem.weights is None else problem.weights
+    n_left_out = int(np.count_nonzero(weights[impossible]))
+    weights = np.where(impossible, 0, weights)
+    if not weights.any():
+        raise ValueError(
+            "The true class has a logit of -inf in every row, so there is nothing to "
+            "fit. Are the columns in the order of the classes?"
+        )
+    shortfall[impossible] = 0
+    return replace(problem, weights=weights), shortfall, n_left_out
+
+
+def _match_shortfall(
+    problem: Problem, observed: float, log_scale: float, lowest: float, last_step: float
+) -> float:
+    """Return log(1/T) by Halley's method, kept inside a shrinking bracket."""
+    low, high, reach = -math.inf, math.inf, 2.0
+    for _ in range(200):
+        scale = math.exp(log_scale)
+        mean, variance, third = problem.mean(_cumulants, scale)
+        excess = math.log(max(-mean, 1e-300)) - log_scale - math.log(observed)
+        if excess > 0:
+            low = log_scale
+        elif log_scale <= lowest:
+            break
+        else:
+            high = log_scale
+
+        step = math.copysign(math.inf, excess)
+        if variance > 0:
+            slope = variance / mean
+            curvature = slope + third / mean - slope**2
+            step = -excess / slope
+            step /= min(max(1 + step * curvature / (2 * slope), 0.5), 2)
+        if abs(step) < last_step:
+            return max(log_scale + step, lowest)
+        if abs(step) > reach:
+            step, reach = math.copysign(reach, step), min(2 * reach, 16)
+        log_scale = max(log_scale + step, lowest)
+        if not low < log_scale < high:
+            log_scale = (low + high) / 2
+        if high - low < 1e-12:
+            break
+    return log_scale
+
+
+def _cumulants(block: Array) -> tuple[Array, ...]:
+    """Return the mean, variance and third cumulant of each row under its softmax."""
+    terms = namespace(block).exp(block)
+    total = row_sum(terms)
+    terms *= block
+    mean = row_sum(terms) / total
+    terms *= block
+    variance = row_sum(terms) / total - mean * mean
+    third = row_dot(terms, block) / total - mean * (3 * variance + mean * mean)
+    return mean, variance, third
+
+
+def _scale_without_mistakes(problem: Problem, has_probabilities: bool) -> float:
+    """Return the 1/T at which mean confidence is that of Laplace's rule of succession.
+
+    NLL would fall for ever as T goes to 0.
+    """
+    doubt = 1 / (problem.n_rows + 2)
+    if has_probabilities:
+        floor = None if problem.logits.floor is None else 1e-30
+        own = replace(problem, logits=replace(problem.logits, floor=floor))
+        doubt = max(doubt, own.mean(_doubt, 1.0)[0])
+
+    def excess(log_scale: float) -> float:
+        return problem.mean(_doubt, math.exp(log_scale))[0] - doubt
+
+    at_one = excess(0.0)
+    direction = math.copysign(1, at_one)
+    near = 0.0
+    for distance in (1, 4, 16, 64):
+        if excess(direction * distance) * at_one < 0:
+            return math.exp(brentq(excess, near, direction * distance, xtol=1e-10))
+        near = direction * distance
+    # So many classes tie for the top that no temperature reaches the target.
+    return 1.0
+
+
+def _doubt(block: Array) -> tuple[Array]:
+    """Return the probability that each row gives to classes below its top logit."""
+    xp = namespace(block)
+    terms = xp.exp(block)
+    return (row_dot(terms, xp.astype(block < 0, block.dtype)) / row_sum(terms),)
