@@ -1,0 +1,1 @@
+"""Meet scikit-learn: ask a classifier for scores, folds, routing and cloning."""

@@ -1,0 +1,186 @@
+"""Ask a classifier for its scores, and line their columns up with the classes."""
+
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from .._inputs.arrays import (
+    Array,
+    ArrayLike,
+    as_floats,
+    as_numbers,
+    namespace,
+    to_device,
+    to_host,
+)
+from .._inputs.categories import as_column, factorize, show
+from .._inputs.labels import Classes, check_same_length, locate, positive_column
+from .._inputs.logits import Logits, softmax
+from .._inputs.predictions import Predictions, check_predictions
+from .._inputs.probabilities import as_scores
+from .._inputs.rowwise import two_columns
+from .._inputs.warn import warn
+from .._inputs.weights import check_weights
+from .classifiers import (
+    Classifier,
+    classes_of,
+    has_pairwise_margins,
+    require_probabilities,
+)
+from .folds import take_rows
+
+Method: TypeAlias = Literal["decision_function", "predict_proba"]
+
+_PROBE_ROWS = 200
+
+
+def get_scores(
+    classifier: Classifier, method: Method, X: ArrayLike, n_classes: int
+) -> Array:
+    """Return scores of shape (n, K), or (n,) for the second class of two."""
+    output = getattr(classifier, method)(X)
+    if n_classes == 1:
+        return as_numbers(output, method)
+    scores = as_scores(output, f"The output of {method}")
+    if (scores.shape[1] if scores.ndim == 2 else 2) != n_classes:
+        raise ValueError(
+            f"The classifier has {n_classes} classes, but its {method} gave shape "
+            f"{tuple(scores.shape)}."
+        )
+    return scores
+
+
+def predict_classes(
+    classifier: Classifier, X: ArrayLike, classes: Classes | None
+) -> Any:
+    """Return the classifier's predictions, or its top classes if it has no `predict`."""
+    if hasattr(classifier, "predict"):
+        return classifier.predict(X)
+    classes = classifier.classes_ if classes is None else classes
+    method: Method = (
+        "predict_proba" if hasattr(classifier, "predict_proba") else "decision_function"
+    )
+    scores = as_columns(get_scores(classifier, method, X, len(classes)), method)
+    return np.asarray(classes)[to_host(scores).argmax(axis=1)]
+
+
+def as_columns(scores: Array, method: Method) -> Array:
+    """Return scores with a column for every class."""
+    if scores.ndim == 2:
+        return scores
+    xp = namespace(scores)
+    if method == "predict_proba":
+        scores = xp.astype(scores, xp.float64)
+        return two_columns(1 - scores, scores)
+    scores = as_floats(scores)
+    zero = xp.zeros_like(scores)
+    return two_columns(xp.minimum(-scores, zero), xp.minimum(scores, zero))
+
+
+def widen(scores: Array, method: Method, own: Classes, classes: Classes) -> Array:
+    """Return `scores`, whose columns are `own`, with the columns `classes`.
+
+    A class that is not among `own` is impossible: probability 0, or logit -inf.
+    """
+    scores = as_floats(as_columns(scores, method))
+    xp = namespace(scores)
+    impossible = xp.full_like(
+        scores[:, :1], 0.0 if method == "predict_proba" else -np.inf
+    )
+    columns = locate(classes, own) % (len(own) + 1)
+    return xp.take(
+        xp.concat((scores, impossible), axis=1), to_device(columns, scores), axis=1
+    )
+
+
+def aligned_scores(
+    fitted: Classifier, X: ArrayLike, method: Method, classes: Classes
+) -> Array:
+    """Return the scores of a fold's model, with a column for each of `classes`."""
+    own = classes_of(fitted)
+    own = classes if own is None else own
+    return to_host(widen(get_scores(fitted, method, X, len(own)), method, own, classes))
+
+
+def choose_method(
+    classifier: Classifier, X: ArrayLike, n_rows: int, n_classes: int, wanted: str
+) -> Method:
+    """Settle which of a fitted classifier's outputs is to be scaled."""
+    has_proba = hasattr(classifier, "predict_proba") and wanted != "decision_function"
+    has_margins = hasattr(classifier, "decision_function") and wanted != "predict_proba"
+    if has_margins and n_classes > 2 and has_pairwise_margins(classifier):
+        if not has_proba:
+            raise ValueError(
+                "One-vs-one margins have a column for each pair of classes, so they are "
+                "not logits. Use decision_function_shape='ovr' instead of 'ovo'."
+            )
+        has_margins = False
+    if not (has_proba or has_margins):
+        missing = "predict_proba or decision_function" if wanted == "auto" else wanted
+        raise ValueError(f"{type(classifier).__name__} has no {missing} to calibrate.")
+    if has_proba and has_margins:
+        has_margins = _margins_are_logits(classifier, X, n_rows, n_classes)
+    return "decision_function" if has_margins else "predict_proba"
+
+
+def _margins_are_logits(
+    classifier: Classifier, X: ArrayLike, n_rows: int, n_classes: int
+) -> bool:
+    """Tell whether the softmax of `decision_function` is `predict_proba`."""
+    if n_rows > _PROBE_ROWS:
+        X = take_rows(X, np.linspace(0, n_rows - 1, _PROBE_ROWS).astype(np.intp))
+    proba = as_columns(
+        get_scores(classifier, "predict_proba", X, n_classes), "predict_proba"
+    )
+    logits = Logits(as_scores(classifier.decision_function(X), "decision_function"))
+    if logits.n_classes != n_classes:
+        return False
+    implied = softmax(logits.read(slice(0, proba.shape[0])))
+    return bool(np.allclose(to_host(implied), to_host(proba), rtol=1e-3, atol=1e-6))
+
+
+def predictions_of(
+    classifier: Classifier,
+    X: ArrayLike,
+    y_true: ArrayLike,
+    pos_label: Any = None,
+    sample_weight: ArrayLike = None,
+) -> Predictions:
+    """Return a fitted classifier's probabilities for X, aligned with the labels."""
+    y = as_column(y_true, "y_true")
+    require_probabilities(classifier)
+    own = classes_of(classifier)
+    if own is None:
+        return check_predictions(
+            y, classifier.predict_proba(X), None, pos_label, sample_weight
+        )
+    proba = get_scores(classifier, "predict_proba", X, len(own))
+    check_same_length(len(y), proba.shape[0])
+    distinct, codes = factorize(y, "y_true")
+    classes = _all_classes(own, distinct)
+    positive = positive_column(classes, pos_label)
+    if classes is not own or (proba.ndim == 1 and positive != 1):
+        proba = widen(proba, "predict_proba", own, classes)
+    truth = locate(distinct, classes).take(codes)
+    return Predictions(
+        proba, classes, truth, positive, check_weights(sample_weight, len(y))
+    )
+
+
+def _all_classes(own: Classes, labels: Classes) -> Classes:
+    """Return a classifier's classes, and any labels that it never saw."""
+    unseen = labels[locate(labels, own) < 0]
+    if len(unseen) == len(labels):
+        raise ValueError(
+            f"None of the labels {show(labels)} is among the classifier's classes "
+            f"{show(own)}. Were they encoded differently for training?"
+        )
+    if len(unseen):
+        warn(
+            f"The classifier never saw the classes {show(unseen)}, so they count as "
+            "having probability 0."
+        )
+        classes = np.concatenate((own, unseen))
+        return np.sort(classes) if (own[1:] > own[:-1]).all() else classes
+    # A lone column would be read as the positive class's of two.
+    return own if len(own) > 1 else np.array([own[0], None], dtype=object)

@@ -1,0 +1,246 @@
+"""A classifier that abstains where it is not sure enough."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import GroupShuffleSplit
+
+from .._inputs.arrays import Array, ArrayLike, Flags, Floats, Integers, to_host
+from .._inputs.blocks import map_blocks, split_rows
+from .._inputs.categories import as_column
+from .._inputs.labels import Classes, check_same_length, encode
+from .._inputs.options import check_fraction
+from .._inputs.probabilities import as_scores, read_probabilities
+from .._inputs.rowwise import row_max
+from .._inputs.warn import warn
+from .._inputs.weights import (
+    Weights,
+    check_weights,
+    effective_size,
+    take_weights,
+    weighted_mean,
+)
+from .._metrics.rows import Event
+from .._solvers.threshold import certify_threshold, rows_needed, threshold_for_coverage
+from .classifiers import Classifier, is_pairwise, require_fitted, require_probabilities
+from .folds import Split, Training
+from .scores import as_columns, get_scores, predict_classes
+from .wrapper import Prefit, Wrapper
+
+
+class SelectiveClassifier(Wrapper):
+    """Accept a classifier's surest predictions, and abstain on the rest.
+
+    Give exactly one of `threshold`, `max_risk` and `coverage`. Confidence is a row's
+    largest probability, and an error is a wrong answer from `predict`.
+
+    With `max_risk`, the error rate among accepted future rows is at most that, with
+    probability `confidence_level` over the draw of the rows given to `fit`. This is
+    exact for unweighted, independent rows from the same distribution as the future
+    ones, which were used neither to train nor to calibrate the classifier. With
+    weights it is approximate; under distribution shift it does not hold.
+
+    Parameters
+    ----------
+    estimator : classifier
+        A classifier with `predict_proba`, fitted or not. With `max_risk`, an unfitted
+        one is trained on one part of the rows, certified on the rest and not refitted,
+        since a threshold holds only for the very model that it was certified on.
+        Otherwise it is cross-validated, and a copy is trained on all rows.
+    threshold : float, default=None
+        Accept rows whose confidence is at least this.
+    max_risk : float, default=None
+        Accept as many rows as can be certified to have at most this error rate. If
+        none can, accept nothing, with a warning.
+    coverage : float, default=None
+        Accept at least this share of the rows.
+    confidence_level : float, default=0.95
+        The probability with which `max_risk` holds.
+    prefit, n_jobs
+        As in `TemperatureScaler`.
+    cv : int, splitter or iterable, default=None
+        As in `TemperatureScaler`. With `max_risk` only the first split is used, and the
+        default holds out a shuffled third of the rows.
+
+    Attributes
+    ----------
+    threshold_ : float
+        The lowest confidence that is accepted; infinite if none is.
+    coverage_, risk_ : float
+        The share of the held-out rows that are accepted, and the error rate among
+        them (NaN if there are none).
+    estimator_, classes_, prefit_
+        As in `TemperatureScaler`.
+
+    Examples
+    --------
+    Answer as many digits as possible at 2% error:
+
+    >>> from sklearn.datasets import load_digits
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> from sklearn_calib import SelectiveClassifier
+    >>> X, y = load_digits(return_X_y=True)
+    >>> model = KNeighborsClassifier(15).fit(X[0::2], y[0::2])
+    >>> selective = SelectiveClassifier(model, max_risk=0.02).fit(X[1::2], y[1::2])
+    >>> selective.coverage_ > 0.85, selective.risk_ < 0.02
+    (True, True)
+    """
+
+    def __init__(
+        self,
+        estimator: Classifier,
+        *,
+        threshold: float | None = None,
+        max_risk: float | None = None,
+        coverage: float | None = None,
+        confidence_level: float = 0.95,
+        prefit: Prefit = "auto",
+        cv: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.threshold = threshold
+        self.max_risk = max_risk
+        self.coverage = coverage
+        self.confidence_level = confidence_level
+        self.prefit = prefit
+        self.cv = cv
+        self.n_jobs = n_jobs
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Return the wrapped classifier's probabilities for every row of X."""
+        require_fitted(self, "prefit_")
+        scores = get_scores(self.estimator_, "predict_proba", X, len(self.classes_))
+        return as_columns(scores, "predict_proba")
+
+    def accepts(self, X: ArrayLike) -> Flags:
+        """Return whether each row of X is sure enough to be answered."""
+        require_fitted(self, "prefit_")
+        return _confidence(self.estimator_, X) >= self.threshold_
+
+    def predict_or_abstain(
+        self, X: ArrayLike, abstain_value: Any = None
+    ) -> NDArray[Any]:
+        """Return the prediction for accepted rows, and `abstain_value` for the rest.
+
+        The result is an array of objects, unless both are numbers of one kind.
+        """
+        accepted = self.accepts(X)
+        if any(
+            abstain_value is label or (abstain_value == label) is True
+            for label in self.classes_.tolist()
+        ):
+            raise ValueError(f"abstain_value={abstain_value!r} is one of the classes.")
+        answers, marker = to_host(self.predict(X)), np.asarray(abstain_value)
+        if answers.dtype.kind != marker.dtype.kind:
+            answers, marker = answers.astype(object), marker.astype(object)
+        return np.where(accepted, answers, marker)
+
+    def _check_options(self) -> None:
+        super()._check_options()
+        ends = {"threshold": (0, 1), "max_risk": (), "coverage": (1,)}
+        given = [name for name in ends if getattr(self, name) is not None]
+        if len(given) != 1:
+            raise ValueError(
+                "Give exactly one of threshold, max_risk and coverage; got "
+                f"{' and '.join(given) or 'none'}."
+            )
+        check_fraction(given[0], getattr(self, given[0]), ends=ends[given[0]])
+        check_fraction("confidence_level", self.confidence_level)
+
+    def _make_splits(
+        self, X: ArrayLike, y: ArrayLike, codes: Integers, params: dict[str, Any]
+    ) -> list[Split]:
+        if self.max_risk is None or self.cv is not None:
+            return super()._make_splits(X, y, codes, params)
+        groups = params.get("groups")
+        if groups is not None:
+            return list(
+                GroupShuffleSplit(1, test_size=1 / 3, random_state=0).split(
+                    codes, codes, groups
+                )
+            )
+        # Every third row of each class, shuffled: a class's first rows go to training.
+        order = np.random.default_rng(0).permutation(len(codes))
+        order = order[np.argsort(codes[order], kind="stable")]
+        place = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
+        held_out = place % 3 == 1
+        return [(np.sort(order[~held_out]), np.sort(order[held_out]))]
+
+    def _learn_from_fitted(self, X: ArrayLike, y: Any, weights: Weights) -> None:
+        encode(y, self.classes_, "the classifier's classes")
+        self._learn(*_answers(self.estimator_, X, self.classes_), y, weights)
+
+    def _learn_from_folds(
+        self, training: Training, splits: list[Split], weights: Weights
+    ) -> None:
+        y = np.asarray(as_column(training.y, "y"))
+        if self.max_risk is None:
+            fitted = training.fit_all()
+            answers = training.held_out(_answers, splits, self.n_jobs)
+        else:
+            splits = splits[:1]
+            if is_pairwise(training.classifier):
+                raise ValueError(
+                    "With max_risk, a classifier on a precomputed kernel must be fitted "
+                    "already: trained on some rows, it could not take a kernel with all."
+                )
+            fitted, X_test = training.fit_split(*splits[0])
+            answers = [_answers(fitted, X_test)]
+        self._adopt(fitted, training.X, y)
+        rows = np.concatenate([test for _, test in splits])
+        confidence, predicted = (
+            np.concatenate(part) for part in zip(*answers, strict=True)
+        )
+        self._learn(confidence, predicted, y[rows], take_weights(weights, rows))
+
+    def _learn(
+        self, confidence: Floats, predicted: NDArray[Any], y: Any, weights: Weights
+    ) -> None:
+        check_same_length(len(y), len(confidence))
+        errors = Event(
+            confidence, predicted != np.asarray(y), check_weights(weights, len(y))
+        )
+        if self.threshold is not None:
+            self.threshold_ = float(self.threshold)
+        elif self.coverage is not None:
+            self.threshold_ = threshold_for_coverage(errors, self.coverage)
+        else:
+            self.threshold_ = self._certify(errors, float(self.max_risk or 0))
+        accepted = confidence >= self.threshold_
+        self.coverage_ = weighted_mean(accepted, weights)
+        wrong = weighted_mean(accepted & errors.happened, weights)
+        self.risk_ = wrong / self.coverage_ if self.coverage_ else math.nan
+
+    def _certify(self, errors: Event, max_risk: float) -> float:
+        threshold = certify_threshold(errors, max_risk, 1 - self.confidence_level)
+        if threshold == math.inf:
+            n_rows = effective_size(errors.weights, len(errors.happened))
+            warn(
+                f"No threshold can be certified for max_risk={max_risk:g} at "
+                f"confidence_level={self.confidence_level:g}, so nothing is accepted. It "
+                f"takes at least {rows_needed(max_risk, 1 - self.confidence_level)} "
+                "held-out rows with no mistake, and more if the surest hold any; there "
+                f"are {n_rows:.0f}."
+            )
+        return threshold
+
+
+def _confidence(classifier: Classifier, X: ArrayLike) -> Floats:
+    require_probabilities(classifier)
+    proba = as_scores(classifier.predict_proba(X), "The output of predict_proba")
+    blocks = map_blocks(
+        lambda rows: to_host(row_max(read_probabilities(proba, rows))),
+        split_rows(proba),
+    )
+    return np.concatenate(blocks, dtype=np.float64)
+
+
+def _answers(
+    classifier: Classifier, X: ArrayLike, classes: Classes | None = None
+) -> tuple[Floats, NDArray[Any]]:
+    return _confidence(classifier, X), to_host(
+        predict_classes(classifier, X, classes)
+    ).ravel()

@@ -1,0 +1,63 @@
+"""Temperature scaling."""
+
+from .scaler import Scaler
+
+
+class TemperatureScaler(Scaler):
+    """Calibrate a classifier by dividing its logits by one fitted number.
+
+    The probabilities are ``softmax(logits / T)``, with the T that minimises negative
+    log-likelihood on rows that the classifier was not trained on. Predictions do not
+    change. One number needs little data, which makes this the first method to try.
+
+    Parameters
+    ----------
+    estimator : classifier
+        A fitted classifier is used as it is, and all rows given to `fit` calibrate it.
+        An unfitted one is cross-validated: T is fitted to the pooled held-out scores,
+        and a copy is trained on all rows.
+    prefit : "auto" or bool, default="auto"
+        Whether `estimator` is fitted. Inside cross-validation or a search, a fitted
+        classifier needs True, to keep it, or False, to train copies of it.
+    cv : int, splitter or iterable, default=None
+        The folds for an unfitted classifier. By default five stratified ones, which
+        keep `groups` together if `fit` gets any.
+    response_method : {"auto", "decision_function", "predict_proba"}, default="auto"
+        The scores to scale. ``"auto"`` takes `decision_function` if it is the only
+        output or its softmax is `predict_proba`, and else ``log(p + floor_)``.
+    n_jobs : int, default=None
+        The number of folds to train at once.
+
+    Attributes
+    ----------
+    temperature_ : float
+        T. Above 1, it softens the probabilities.
+    floor_ : float
+        What is added to probabilities before their log is taken; 0 for logits. It is
+        fitted along with T if a true class had probability 0.
+    estimator_ : classifier
+        The fitted classifier.
+    classes_ : ndarray of shape (n_classes,)
+        The class of each column of the outputs.
+    prefit_ : bool
+        Whether the classifier was used as it came, without folds.
+    response_method_ : str
+        The scores that are scaled.
+
+    References
+    ----------
+    Guo, Pleiss, Sun and Weinberger, ICML 2017.
+
+    Examples
+    --------
+    Naive Bayes is far too sure of handwritten digits:
+
+    >>> from sklearn.datasets import load_digits
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn_calib import TemperatureScaler, nll_scorer
+    >>> X, y = load_digits(return_X_y=True)
+    >>> model = GaussianNB().fit(X[0::3], y[0::3])
+    >>> scaler = TemperatureScaler(model).fit(X[1::3], y[1::3])
+    >>> [round(-nll_scorer(m, X[2::3], y[2::3]), 1) for m in (model, scaler)]
+    [2.8, 0.5]
+    """

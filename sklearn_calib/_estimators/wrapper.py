@@ -1,0 +1,288 @@
+"""What every estimator that wraps a classifier shares: prefit, cloning and routing."""
+
+import copy
+from dataclasses import replace
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import StratifiedGroupKFold
+from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import (
+    MetadataRouter,
+    MethodMapping,
+    process_routing,
+)
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from .._inputs.arrays import ArrayLike, Integers, is_foreign
+from .._inputs.categories import as_column, factorize
+from .._inputs.labels import Classes, resolve_classes
+from .._inputs.probabilities import as_scores
+from .._inputs.warn import warn
+from .._inputs.weights import Weights, check_weights
+from .classifiers import (
+    Classifier,
+    classes_of,
+    is_fitted,
+    require_fitted,
+    thaw,
+    weight_parameter,
+)
+from .folds import Split, Training, make_splits
+from .precomputed import PrecomputedClassifier
+from .scores import predict_classes
+
+Prefit: TypeAlias = bool | Literal["auto"]
+
+_CHOICES = (
+    "Pass prefit=True (or wrap it in FrozenEstimator) to keep it as it is, if it was "
+    "not trained on these rows; or prefit=False to train a copy of it."
+)
+
+
+class Wrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+    """Base of the estimators that learn something from a classifier's held-out output.
+
+    A subclass learns from a fitted classifier in `_learn_from_fitted`, and from one
+    that it has to train in `_learn_from_folds`.
+    """
+
+    estimator: Classifier
+    prefit: Prefit
+    cv: Any
+    n_jobs: int | None
+    estimator_: Classifier
+    classes_: Classes
+
+    #: In a clone that cannot tell whether to keep a fitted classifier: the unfitted
+    #: copy that it was given, and the original.
+    _undecided: tuple[Classifier, Classifier] | None = None
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike = None,
+        **fit_params: Any,
+    ) -> Self:
+        """Learn from rows that the classifier has not been trained on.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, ...)
+            Anything that the classifier takes. It is passed on as it is.
+        y : array-like of shape (n_samples,)
+            True labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights, which also reach a classifier that is trained here.
+        **fit_params : dict
+            `groups` goes to the splitter, and the rest to the classifier's `fit`. With
+            metadata routing on, each goes where it is requested.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        # A fit that fails halfway must not leave a mix of two fits behind.
+        for name in [
+            name for name in vars(self) if name.endswith("_") and name[0] != "_"
+        ]:
+            delattr(self, name)
+        self._check_options()
+        y = self._check_target(y)
+        column = as_column(y, "y")
+        weights = check_weights(sample_weight, len(column))
+        fitted = self._fitted_classifier(X, column)
+        if fitted is None:
+            self._learn_from_folds(
+                *self._plan_training(X, y, weights, fit_params), weights
+            )
+        elif unused := sorted(fit_params.keys() - {"groups"}):
+            raise ValueError(
+                f"The classifier is already fitted, so {unused} would not be used. To "
+                "train a copy of it, pass prefit=False."
+            )
+        else:
+            self._adopt(fitted, X, column)
+            self._learn_from_fitted(X, column, weights)
+        self.prefit_ = fitted is not None
+        return self
+
+    def predict(self, X: ArrayLike) -> Any:
+        """Return the wrapped classifier's own prediction for each row of X."""
+        require_fitted(self, "prefit_")
+        return predict_classes(self.estimator_, X, self.classes_)
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Return where `fit` sends metadata: to itself, the splitter and the classifier."""
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        splitter = self.cv if hasattr(self.cv, "split") else StratifiedGroupKFold()
+        router.add(
+            splitter=splitter,
+            method_mapping=MethodMapping().add(caller="fit", callee="split"),
+        )
+        if self._trains():
+            mapping = MethodMapping().add(caller="fit", callee="fit")
+            router.add(estimator=self.estimator, method_mapping=mapping)
+        return router
+
+    def _check_options(self) -> None:
+        if not isinstance(self.prefit, bool | np.bool_) and self.prefit != "auto":
+            raise ValueError(
+                f"prefit must be 'auto', True or False; got {self.prefit!r}."
+            )
+
+    def _check_n_classes(self, n_classes: int) -> None:
+        if n_classes < 2:
+            raise ValueError("There is only one class; a classifier needs two or more.")
+
+    def _learn_from_fitted(self, X: ArrayLike, y: Any, weights: Weights) -> None:
+        raise NotImplementedError
+
+    def _learn_from_folds(
+        self, training: Training, splits: list[Split], weights: Weights
+    ) -> None:
+        raise NotImplementedError
+
+    def _make_splits(
+        self, X: ArrayLike, y: ArrayLike, codes: Integers, params: dict[str, Any]
+    ) -> list[Split]:
+        return make_splits(self.cv, X, y, codes, params)
+
+    def _check_target(self, y: ArrayLike) -> ArrayLike:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        if not hasattr(y, "__len__") and not is_foreign(y):
+            y = np.asarray(y)
+        if not is_foreign(y) and np.shape(y[:1])[1:] == (1,):
+            return column_or_1d(y, warn=True)
+        return y
+
+    def _trains(self) -> bool:
+        """Tell whether `fit` would train the classifier."""
+        if isinstance(self.estimator, FrozenEstimator | PrecomputedClassifier):
+            return False
+        if self.prefit == "auto":
+            return self._original() is None and not is_fitted(self.estimator)
+        return not self.prefit
+
+    def _original(self) -> Classifier | None:
+        """Return the fitted classifier that `estimator` is an undecided copy of."""
+        if self._undecided is not None and self._undecided[0] is self.estimator:
+            return self._undecided[1]
+        return None
+
+    def _fitted_classifier(self, X: ArrayLike, y: Any) -> Classifier | None:
+        """Return the classifier to use as it is, or None if one is to be trained."""
+        if self._trains():
+            return None
+        classifier, original = self.estimator, self._original()
+        if isinstance(classifier, PrecomputedClassifier):
+            if self.prefit is False or not is_fitted(classifier):
+                classifier = clone(classifier)
+                # Whatever reads the scores next checks their values.
+                classifier._learn_classes(X, y)
+            return classifier
+        if self.prefit == "auto" and not isinstance(classifier, FrozenEstimator):
+            if original is not None:
+                raise ValueError(
+                    f"This {type(self).__name__} is a clone, as made by cross-validation "
+                    f"and searches, of one that holds a fitted classifier. {_CHOICES}"
+                )
+            if self.cv is not None:
+                raise ValueError(
+                    f"cv is given, but the classifier is already fitted. {_CHOICES}"
+                )
+        classifier = classifier if original is None else original
+        if not is_fitted(classifier):
+            raise NotFittedError(
+                "With prefit=True or a FrozenEstimator, the classifier must be fitted. "
+                "A fitted one that is a value in a grid needs FrozenEstimator."
+            )
+        return classifier
+
+    def _plan_training(
+        self, X: ArrayLike, y: ArrayLike, weights: Weights, params: dict[str, Any]
+    ) -> tuple[Training, list[Split]]:
+        distinct, codes = factorize(as_column(y, "y"), "y")
+        check_classification_targets(np.repeat(distinct, 2))
+        self._check_n_classes(len(distinct))
+        to_classifier, to_splitter = self._route(weights, params)
+        training = Training(self.estimator, X, y, to_classifier)
+        return training, self._make_splits(X, y, codes, to_splitter)
+
+    def _route(
+        self, weights: Weights, params: dict[str, Any]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the arguments of the classifier's `fit` and the splitter's `split`."""
+        if get_config()["enable_metadata_routing"]:
+            given = params if weights is None else params | {"sample_weight": weights}
+            routed = process_routing(self, "fit", **given)
+            return dict(routed["estimator"]["fit"]), dict(routed["splitter"]["split"])
+        params = dict(params)
+        to_splitter = {"groups": params.pop("groups")} if "groups" in params else {}
+        if weights is not None and (name := weight_parameter(self.estimator)):
+            params.setdefault(name, weights)
+        elif weights is not None:
+            warn(
+                f"{type(self.estimator).__name__} takes no sample_weight, so it is "
+                f"trained without; only {type(self).__name__} itself uses the weights."
+            )
+        return params, to_splitter
+
+    def _adopt(self, fitted: Classifier, X: ArrayLike, y: ArrayLike) -> None:
+        """Take `fitted` as the classifier that predictions come from."""
+        classes = classes_of(fitted)
+        if classes is None:
+            method = getattr(fitted, "predict_proba", None) or fitted.decision_function
+            shape = tuple(as_scores(method(X), "The classifier's output").shape)
+            classes, _ = resolve_classes(y, shape, keyword="classes_")
+        self._check_n_classes(len(classes))
+        self.estimator_, self.classes_ = fitted, classes
+        for name in ("n_features_in_", "feature_names_in_"):
+            if hasattr(fitted, name):
+                setattr(self, name, getattr(fitted, name))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "prefit_" in vars(self)
+
+    def __sklearn_clone__(self) -> Self:
+        classifier, original = self.estimator, self._original()
+        if original is None and (self._trains() or not is_fitted(classifier)):
+            return super().__sklearn_clone__()
+        template = copy.copy(self)
+        template.estimator = None
+        twin = super(Wrapper, template).__sklearn_clone__()
+        if isinstance(classifier, FrozenEstimator | PrecomputedClassifier):
+            twin.estimator = copy.copy(classifier)
+        elif self.prefit != "auto" and self.prefit:
+            twin.estimator = FrozenEstimator(
+                classifier if original is None else original
+            )
+        else:
+            twin.estimator = clone(classifier, safe=False)
+            twin._undecided = (
+                twin.estimator,
+                classifier if original is None else original,
+            )
+        return twin
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        classifier = thaw(self.estimator)
+        if hasattr(classifier, "__sklearn_tags__"):
+            inner = get_tags(classifier)
+            # A fitted kernel machine needs all of X's columns, whichever rows it gets.
+            pairwise = inner.input_tags.pairwise and self._trains()
+            tags.input_tags = replace(inner.input_tags, pairwise=pairwise)
+            if inner.classifier_tags is not None:
+                tags.classifier_tags = replace(inner.classifier_tags, multi_label=False)
+        return tags
