@@ -1,0 +1,72 @@
+"""Measure, show and fix the calibration of scikit-learn classifiers."""
+
+from ._displays.reliability import ReliabilityDisplay
+from ._displays.risk_coverage import RiskCoverageDisplay
+from ._estimators.linear import MatrixScaler, VectorScaler
+from ._estimators.precomputed import PrecomputedClassifier
+from ._estimators.scorers import (
+    brier_scorer,
+    classwise_ece_scorer,
+    ece_scorer,
+    make_calibration_scorer,
+    nll_scorer,
+)
+from ._estimators.selective import SelectiveClassifier
+from ._estimators.temperature import TemperatureScaler
+from ._metrics.accumulator import CalibrationAccumulator
+from ._metrics.binned import classwise_calibration_error, expected_calibration_error
+from ._metrics.curve import ReliabilityCurve, reliability_curve
+from ._metrics.decomposition import ScoreDecomposition, decompose_score
+from ._metrics.proper import brier_loss, negative_log_likelihood
+from ._metrics.selective import (
+    RiskCoverageCurve,
+    augrc,
+    aurc,
+    excess_aurc,
+    risk_coverage_curve,
+)
+from ._metrics.smooth import smooth_calibration_error
+from ._report.report import CalibrationReport, calibration_report
+from ._uncertainty.comparison import CalibrationComparison, compare_calibration
+from ._uncertainty.interval import CalibrationInterval, calibration_interval
+from ._uncertainty.significance import CalibrationTest, calibration_test
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "CalibrationAccumulator",
+    "CalibrationComparison",
+    "CalibrationInterval",
+    "CalibrationReport",
+    "CalibrationTest",
+    "MatrixScaler",
+    "PrecomputedClassifier",
+    "ReliabilityCurve",
+    "ReliabilityDisplay",
+    "RiskCoverageCurve",
+    "RiskCoverageDisplay",
+    "ScoreDecomposition",
+    "SelectiveClassifier",
+    "TemperatureScaler",
+    "VectorScaler",
+    "augrc",
+    "aurc",
+    "brier_loss",
+    "brier_scorer",
+    "calibration_interval",
+    "calibration_report",
+    "calibration_test",
+    "classwise_calibration_error",
+    "classwise_ece_scorer",
+    "compare_calibration",
+    "decompose_score",
+    "ece_scorer",
+    "excess_aurc",
+    "expected_calibration_error",
+    "make_calibration_scorer",
+    "negative_log_likelihood",
+    "nll_scorer",
+    "reliability_curve",
+    "risk_coverage_curve",
+    "smooth_calibration_error",
+]

@@ -1,0 +1,1 @@
+"""Draw computed curves. matplotlib is imported on first use."""

@@ -1,0 +1,135 @@
+"""The ways to make a display, from a classifier, predictions or cross-validation."""
+
+import inspect
+from typing import Any, Self
+
+from .._estimators.classifiers import Classifier
+from .._estimators.held_out import pool_cv_results
+from .._estimators.scores import predictions_of
+from .._inputs.arrays import ArrayLike
+from .._metrics.rows import Rows
+
+
+class Display:
+    """Base of the displays. A subclass has `_compute` and `plot`."""
+
+    def __init__(self, curve: Any, *, name: str | None = None) -> None:
+        self.curve = curve
+        self.name = name
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Classifier,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        pos_label: Any = None,
+        sample_weight: ArrayLike = None,
+        name: str | None = None,
+        **options: Any,
+    ) -> Self:
+        """Draw the curve of a fitted classifier.
+
+        Parameters
+        ----------
+        estimator : classifier
+            A fitted classifier with `predict_proba`.
+        X, y : array-like
+            Rows that it has not seen, and their labels.
+        pos_label, sample_weight
+            As in `expected_calibration_error`.
+        name : str, default=None
+            The name in the legend; by default, that of the classifier's class.
+        **options : dict
+            The arguments of the function that computes the curve, and of `plot`.
+
+        Returns
+        -------
+        display
+            The display, drawn.
+        """
+        rows = Rows(predictions_of(estimator, X, y, pos_label, sample_weight))
+        return cls._draw(
+            rows, type(estimator).__name__ if name is None else name, options
+        )
+
+    @classmethod
+    def from_predictions(
+        cls,
+        y_true: ArrayLike,
+        y_proba: ArrayLike,
+        *,
+        labels: ArrayLike = None,
+        pos_label: Any = None,
+        sample_weight: ArrayLike = None,
+        name: str | None = None,
+        **options: Any,
+    ) -> Self:
+        """Draw the curve of some probabilities.
+
+        Parameters
+        ----------
+        y_true, y_proba, labels, pos_label, sample_weight
+            As in `expected_calibration_error`.
+        name : str, default=None
+            The name in the legend.
+        **options : dict
+            The arguments of the function that computes the curve, and of `plot`.
+
+        Returns
+        -------
+        display
+            The display, drawn.
+        """
+        return cls._draw(
+            Rows.check(y_true, y_proba, labels, pos_label, sample_weight), name, options
+        )
+
+    @classmethod
+    def from_cv_results(
+        cls,
+        cv_results: dict[str, Any],
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        pos_label: Any = None,
+        sample_weight: ArrayLike = None,
+        name: str | None = None,
+        **options: Any,
+    ) -> Self:
+        """Draw one curve of the held-out predictions of all folds together.
+
+        Parameters
+        ----------
+        cv_results : dict
+            From ``cross_validate(..., return_estimator=True, return_indices=True)``.
+        X, y : array-like
+            The data that `cross_validate` was given.
+        pos_label, sample_weight, name, **options
+            As in `from_estimator`.
+
+        Returns
+        -------
+        display
+            The display, drawn.
+        """
+        predictions = pool_cv_results(cv_results, X, y, pos_label, sample_weight)
+        name = type(cv_results["estimator"][0]).__name__ if name is None else name
+        return cls._draw(Rows(predictions), name, options)
+
+    @classmethod
+    def _draw(cls, source: Any, name: str | None, options: dict[str, Any]) -> Self:
+        drawing = {
+            key: options.pop(key)
+            for key in inspect.signature(cls.plot).parameters
+            if key in options
+        }
+        return cls(cls._compute(source, **options), name=name).plot(**drawing)
+
+    @staticmethod
+    def _compute(*args: Any, **kwargs: Any) -> Any:
+        raise NotImplementedError
+
+    def plot(self, *args: Any, **kwargs: Any) -> Self:
+        raise NotImplementedError

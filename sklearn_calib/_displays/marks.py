@@ -1,0 +1,142 @@
+"""The marks of a reliability diagram: points, bars, fitted lines and the band."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._inputs.arrays import Floats
+from .._metrics.curve import ReliabilityCurve
+from .canvas import GREY, count_curves, is_labelled
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
+
+_GAP_COLOUR = "0.25"
+
+
+def draw_points(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "Line2D":
+    """Draw a point and an interval for each bin, and a light line through them."""
+
+    strength = _strength(curve)
+    size = style.pop("markersize", 6)
+    # The line's own markers serve only its legend entry.
+    (line,) = ax.plot(
+        curve.prob_pred,
+        curve.prob_true,
+        **{"alpha": 0.6, "markevery": [], "markersize": size * 0.8} | style,
+    )
+    colours = _fade(style["color"], strength)
+    ax.vlines(
+        curve.prob_pred,
+        curve.low,
+        curve.high,
+        colors=_fade(style["color"], 0.7 * strength**1.5),
+        linewidths=1.1,
+    )
+    if style["marker"]:
+        ax.scatter(
+            curve.prob_pred,
+            curve.prob_true,
+            s=size**2 * strength,
+            marker=style["marker"],
+            facecolors=colours,
+            edgecolors="none",
+            zorder=3,
+        )
+    return line
+
+
+def draw_bars(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "Line2D":
+    """Draw each bin's frequency as a bar, and its gap to the mean confidence."""
+    is_first = count_curves(ax) == 0
+    strength, colour = _strength(curve), style["color"]
+    left, width = curve.left_edge, curve.right_edge - curve.left_edge
+    centre = left + width / 2
+    # Further models get outlines, so that the first still shows.
+    fill = _fade(colour, strength * (0.55 if is_first else 0))
+    ax.bar(
+        centre,
+        curve.prob_true,
+        width,
+        color=fill,
+        edgecolor=_fade(colour, strength),
+        linewidth=1 if is_first else 1.5,
+    )
+    if is_first:
+        ax.bar(
+            centre,
+            curve.prob_pred - curve.prob_true,
+            width,
+            bottom=curve.prob_true,
+            color=_fade(_GAP_COLOUR, 0.08 * strength),
+            edgecolor=_fade(_GAP_COLOUR, 0.8 * strength),
+            hatch="///",
+            linewidth=0.6,
+            label="Gap to mean confidence",
+        )
+    ax.vlines(
+        curve.prob_pred,
+        curve.low,
+        curve.high,
+        colors=_fade(colour, strength),
+        linewidths=1.1,
+        zorder=3,
+    )
+    return ax.plot(
+        curve.prob_pred,
+        curve.prob_true,
+        **{"linestyle": "none", "markersize": 3} | style,
+    )[0]
+
+
+def draw_fit(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "Line2D":
+    """Draw isotonic steps, or a smooth line with its interval."""
+    if curve.strategy == "isotonic":
+        x = np.column_stack((curve.left_edge, curve.right_edge)).ravel()
+        y = np.repeat(curve.prob_true, 2)
+    else:
+        x, y = curve.prob_pred, curve.prob_true
+        ax.fill_between(
+            x, curve.low, curve.high, color=style["color"], alpha=0.18, linewidth=0
+        )
+    # Where all rows are at one confidence, the line has no length.
+    marker = {"marker": "o"} if np.ptp(x) < 0.01 else {}
+    return ax.plot(x, y, **marker | style)[0]
+
+
+def draw_band(ax: "Axes", curve: ReliabilityCurve) -> None:
+    """Shade where a calibrated model's curve would fall."""
+    label = f"Where a calibrated model would fall ({100 * curve.confidence_level:g}%)"
+    x, low, high = curve.band
+    ax.fill_between(
+        x,
+        low,
+        high,
+        color=GREY,
+        alpha=0.2,
+        linewidth=1,
+        zorder=0.9,
+        label=None if is_labelled(ax, label) else label,
+    )
+
+
+def place_legend(ax: "Axes") -> None:
+    """Move the legend from the upper left to the lower right if that hides less."""
+    x, y = np.concatenate([np.asarray(line.get_xydata()) for line in ax.lines]).T
+    legend = ax.get_legend()
+    if legend and ((x < 0.75) & (y > 0.8)).sum() > ((x > 0.25) & (y < 0.2)).sum():
+        legend.set_loc("lower right")
+        # In data coordinates, to stay above the strip of counts.
+        legend.set_bbox_to_anchor((1.02, -0.02), transform=ax.transData)
+
+
+def _strength(curve: ReliabilityCurve) -> Floats:
+    """Return 1 for a bin of many rows, falling to 0.4 for a bin of one."""
+    return 0.4 + 0.6 * np.minimum(np.log(curve.effective_count) / np.log(200), 1)
+
+
+def _fade(colour: Any, alpha: Floats) -> Any:
+    from matplotlib.colors import to_rgb
+
+    return np.column_stack((np.tile(to_rgb(colour), (len(alpha), 1)), alpha))

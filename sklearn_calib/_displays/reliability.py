@@ -1,0 +1,203 @@
+"""The reliability diagram."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+
+from .._inputs.arrays import Floats
+from .._inputs.options import check_choice, check_count
+from .._metrics.curve import ReliabilityCurve, curve_of, worst_class_curves
+from .._metrics.rows import Rows
+from . import marks
+from .base import Display
+from .canvas import (
+    GREY,
+    count_curves,
+    curve_style,
+    finish,
+    get_axes,
+    is_labelled,
+    legend_label,
+)
+from .counts import BOTTOM, draw_counts, find_strip
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_DIAGONAL = "Perfectly calibrated"
+_MIXED = "Predicted probability", "Observed frequency"
+_ERROR_NAMES = {"smooth": "smooth ECE", "isotonic": "isotonic ECE"}
+_DEFAULT_CLASSES, _MAX_CLASSES = 3, 20
+
+
+class ReliabilityDisplay(Display):
+    """A reliability diagram: how often predictions came true, against their confidence.
+
+    Make one with `from_estimator`, `from_predictions` or `from_cv_results`. They take
+    the arguments of `reliability_curve` and of `plot`, and ``classwise=True`` (or a
+    number) to draw the three (or that many) worst classes, each against the rest and
+    by default in five bins.
+
+    Parameters
+    ----------
+    curve : ReliabilityCurve or list of ReliabilityCurve
+        What `reliability_curve` or an accumulator returned; a list holds one curve for
+        each of several classes.
+    name : str, default=None
+        The name in the legend.
+
+    Attributes
+    ----------
+    curves : list of ReliabilityCurve
+        All curves. `curve`, `prob_pred`, `prob_true` and `ece` are those of the first.
+    ax_, figure_, line_ : matplotlib objects
+        The axes, the figure, and the line of the first curve.
+    count_ax_ : matplotlib Axes or None
+        The strip of counts, which is inside `ax_`.
+
+    Examples
+    --------
+    Two models on the same axes:
+
+    >>> from sklearn_calib import ReliabilityDisplay
+    >>> y = [0, 0, 1, 1]
+    >>> bold = ReliabilityDisplay.from_predictions(y, [0, 1, 1, 1], name="bold")
+    >>> shy = ReliabilityDisplay.from_predictions(y, [0.5] * 4, name="shy", ax=bold.ax_)
+    >>> bold.ece, shy.ece
+    (0.25, 0.0)
+    """
+
+    def __init__(
+        self,
+        curve: ReliabilityCurve | Sequence[ReliabilityCurve],
+        *,
+        name: str | None = None,
+    ) -> None:
+        self.curves = [curve] if isinstance(curve, ReliabilityCurve) else list(curve)
+        super().__init__(self.curves[0], name=name)
+        self.prob_pred: Floats = self.curve.prob_pred
+        self.prob_true: Floats = self.curve.prob_true
+        self.ece: float = self.curve.ece
+
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        name: str | None = None,
+        kind: Literal["line", "bar"] = "line",
+        show_counts: bool = True,
+        show_band: bool | None = None,
+        ref_line: bool = True,
+        curve_kwargs: dict[str, Any] | None = None,
+        despine: bool = False,
+    ) -> Self:
+        """Draw the diagram. Bins with few rows are drawn fainter.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw; by default, a new figure.
+        name : str, default=None
+            The name in the legend, in place of the display's own.
+        kind : {"line", "bar"}, default="line"
+            A line through the bins, or bars with their gaps to the diagonal.
+        show_counts : bool, default=True
+            Whether to show how many rows each bin holds, on a log scale.
+        show_band : bool, default=None
+            Whether to shade where a calibrated model's curve would fall, point by
+            point. By default, only for a single smooth or isotonic curve.
+        ref_line : bool, default=True
+            Whether to draw the diagonal.
+        curve_kwargs : dict, default=None
+            Properties of the line, such as `color`.
+        despine : bool, default=False
+            Whether to remove the top and right spines.
+
+        Returns
+        -------
+        self
+            The display, drawn.
+        """
+        check_choice("kind", kind, ("line", "bar"))
+        name = self.name if name is None else name
+        ax = get_axes(ax, (4.8, 5.4) if show_counts else (4.8, 4.6))
+        labels = self._axis_labels()
+        if count_curves(ax) and (ax.get_xlabel(), ax.get_ylabel()) != labels:
+            labels = _MIXED
+        if ref_line and not is_labelled(ax, _DIAGONAL):
+            ax.plot(
+                [0, 1],
+                [0, 1],
+                "--",
+                color=GREY,
+                linewidth=1,
+                label=_DIAGONAL,
+                zorder=1.5,
+            )
+
+        lines = []
+        for curve in self.curves:
+            is_binned = curve.strategy not in _ERROR_NAMES
+            style = curve_style(
+                ax, self._label(curve, name), curve_kwargs, markers=is_binned
+            )
+            if show_band or (
+                show_band is None and not is_binned and len(self.curves) == 1
+            ):
+                marks.draw_band(ax, curve)
+            draw = (
+                marks.draw_bars
+                if kind == "bar"
+                else marks.draw_points
+                if is_binned
+                else marks.draw_fit
+            )
+            lines.append(draw(ax, curve, style))
+            if show_counts:
+                draw_counts(ax, curve, style["color"])
+
+        self.ax_, self.figure_, self.line_ = ax, ax.figure, lines[0]
+        self.count_ax_ = find_strip(ax)
+        ax.set_xlim(-0.02, 1.02)
+        ax.set_ylim(BOTTOM if self.count_ax_ else -0.02, 1.02)
+        ax.set_yticks(np.linspace(0, 1, 6))
+        finish(ax, *labels, despine, "upper left")
+        if self.count_ax_:
+            ax.yaxis.label.set_y((0.5 - BOTTOM) / (1.02 - BOTTOM))
+        marks.place_legend(ax)
+        return self
+
+    @staticmethod
+    def _compute(
+        rows: Rows, *, classwise: bool | int = False, **options: Any
+    ) -> ReliabilityCurve | list[ReliabilityCurve]:
+        if classwise is False:
+            return curve_of(rows, **options)
+        # Each class has only its share of the rows to fill bins with.
+        options.setdefault("n_bins", 5)
+        wanted = _DEFAULT_CLASSES if classwise is True else classwise
+        return worst_class_curves(
+            rows, check_count("classwise", wanted, _MAX_CLASSES), **options
+        )
+
+    def _label(self, curve: ReliabilityCurve, name: str | None) -> str:
+        error = f"{_ERROR_NAMES.get(curve.strategy, 'ECE')} {curve.ece:.{3 if curve.ece >= 0.01 else 4}f}"
+        if len(self.curves) == 1:
+            return legend_label(name, f"{error}, accuracy {curve.accuracy:.3f}")
+        prefix = "" if name is None else f"{name}, "
+        return legend_label(f"{prefix}class {curve.pos_label}", error)
+
+    def _axis_labels(self) -> tuple[str, str]:
+        if len(self.curves) > 1:
+            return (
+                "Predicted probability of each class",
+                "Observed frequency",
+            )
+        if self.curve.confidence == "top_label":
+            return "Confidence in the top label", "Accuracy of the top label"
+        label = self.curve.pos_label
+        return (
+            f"Predicted probability of the positive class ({label})",
+            "Observed frequency",
+        )

@@ -1,0 +1,1 @@
+"""Put computed findings into words, as text and as HTML."""

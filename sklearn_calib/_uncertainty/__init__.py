@@ -1,0 +1,1 @@
+"""Tell miscalibration from noise: intervals, tests and comparisons."""

@@ -1,0 +1,97 @@
+"""Draw whole labels from the predicted probabilities, for the classwise test.
+
+The classes of a row exclude each other, so their outcomes cannot be drawn apart.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._inputs.arrays import Floats, Integers, namespace, to_device, to_host
+from .._inputs.blocks import split_rows
+from .._inputs.predictions import Predictions
+from .._inputs.probabilities import read_probabilities
+from .._inputs.weights import take_weights
+from .._metrics.bins import Binning, Bins
+from .._metrics.columns import map_classes, tally_classes
+from .._metrics.null import Random, batch_sizes
+from .._metrics.tally import Tally
+
+_VALUES_AT_ONCE = 2**17
+
+
+def draw_class_hits(
+    predictions: Predictions, binning: Binning, n_draws: int, random: Random
+) -> tuple[Tally, Iterator[Floats]]:
+    """Return the classwise tally, and batches of the hits that drawn labels give it."""
+    tally = tally_classes(predictions, binning)
+    bins = binning.fixed or map_classes(
+        lambda e: binning.bins_for(e.confidence, e.weights), predictions
+    )
+    order = _canonical_order(predictions)
+    n_classes, n_bins = tally.mass.shape
+
+    def draw(size: int) -> Floats:
+        hits = np.zeros(size * n_classes * n_bins)
+        offsets = np.arange(size) * (n_classes * n_bins)
+        step = max(_VALUES_AT_ONCE // max(size, n_classes), 1)
+        for start in range(0, len(order), step):
+            rows = order[start : start + step]
+            block = _read_rows(predictions, rows)
+            slots = _slots(block, bins) + np.arange(n_classes) * n_bins
+            drawn = (
+                _draw_columns(block, size, random)
+                + np.arange(len(rows))[:, None] * n_classes
+            )
+            weights = take_weights(predictions.weights, rows)
+            np.add.at(
+                hits,
+                (slots.take(drawn) + offsets).ravel(),
+                1.0 if weights is None else weights.repeat(size),
+            )
+        return hits.reshape(size, n_classes, n_bins)
+
+    return tally, map(draw, batch_sizes(n_draws, max(n_classes * n_bins // 4, 8)))
+
+
+def _canonical_order(predictions: Predictions) -> Integers:
+    """Order the rows that count by their content, so that their own order is moot."""
+    probe = np.sqrt(np.arange(2, len(predictions.classes) + 2))
+    blocks = (to_host(predictions.read(rows)) for rows in split_rows(predictions.proba))
+    keys = np.concatenate([(block * probe).sum(axis=1) for block in blocks]).round(12)
+    if predictions.weights is None:
+        return np.argsort(keys)
+    order = np.lexsort((predictions.weights, keys))
+    return order[predictions.weights[order] > 0]
+
+
+def _read_rows(predictions: Predictions, rows: Integers) -> Floats:
+    proba = predictions.proba
+    part = namespace(proba).take(proba, to_device(rows, proba), axis=0)
+    block = read_probabilities(part, slice(0, len(rows)), predictions.positive)
+    return to_host(block).astype(np.float64, copy=False)
+
+
+def _slots(block: Floats, bins: Bins | list[Bins]) -> Integers:
+    if isinstance(bins, Bins):
+        return bins.index(block.ravel()).reshape(block.shape)
+    return np.column_stack(
+        [own.index(values) for own, values in zip(bins, block.T, strict=True)]
+    )
+
+
+def _draw_columns(block: Floats, size: int, random: Random) -> Integers:
+    """Return `size` columns for each row, drawn with the row's probabilities."""
+    ends = np.cumsum(block, axis=1)
+    chance = random.random((len(block), size)) * ends[:, -1:]
+    if block.shape[1] > 64:
+        return np.array(
+            [
+                row[:-1].searchsorted(u, "right")
+                for row, u in zip(ends, chance, strict=True)
+            ]
+        )
+    columns = np.zeros(chance.shape, np.uint8)
+    for end in ends.T[:-1]:
+        columns += (chance >= end[:, None]).view(np.uint8)
+    return columns

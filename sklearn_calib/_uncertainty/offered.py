@@ -1,0 +1,28 @@
+"""Refuse metrics and options for which a method has not been checked by simulation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .._metrics.registry import check_options
+
+
+def check_offered(
+    caller: str,
+    metric: str,
+    offered: Sequence[str],
+    options: dict[str, Any],
+    norms: Sequence[str] = ("l1",),
+) -> dict[str, Any]:
+    """Return the metric's options, with the defaults filled in."""
+    if metric not in offered:
+        raise ValueError(
+            f"{caller} does not support metric={metric!r}. It supports "
+            f"{', '.join(map(repr, offered))}."
+        )
+    options = check_options([metric], options)
+    if options.get("norm", "l1") not in norms:
+        raise ValueError(
+            f"{caller} does not support norm={options['norm']!r}. It supports "
+            f"{', '.join(map(repr, norms))}."
+        )
+    return options
