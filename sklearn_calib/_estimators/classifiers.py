@@ -14,7 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 from .._inputs.arrays import Array, to_host
 from .._inputs.blocks import map_blocks, split_rows
 from .._inputs.labels import Classes
-from .._inputs.rowwise import row_top
+from .._inputs.rowwise import row_argmax
 
 #: Anything with `predict_proba` or `decision_function`; it need not be scikit-learn's.
 Classifier: TypeAlias = Any
@@ -77,7 +77,7 @@ def top_classes(
 ) -> Classes:
     """Return the class of the largest value in each row of ``read(rows)``."""
     columns = map_blocks(
-        lambda rows: to_host(row_top(read(rows))[1]), split_rows(scores)
+        lambda rows: to_host(row_argmax(read(rows))), split_rows(scores)
     )
     return classes[np.concatenate(columns)]
 

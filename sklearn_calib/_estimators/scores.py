@@ -15,7 +15,7 @@ from .._inputs.arrays import (
 )
 from .._inputs.categories import as_column, factorize, show
 from .._inputs.labels import Classes, check_same_length, locate, positive_column
-from .._inputs.logits import Logits, softmax
+from .._inputs.logits import Logits, margin_columns, softmax
 from .._inputs.predictions import Predictions, check_predictions
 from .._inputs.probabilities import as_scores
 from .._inputs.rowwise import two_columns
@@ -72,9 +72,7 @@ def as_columns(scores: Array, method: Method) -> Array:
     if method == "predict_proba":
         scores = xp.astype(scores, xp.float64)
         return two_columns(1 - scores, scores)
-    scores = as_floats(scores)
-    zero = xp.zeros_like(scores)
-    return two_columns(xp.minimum(-scores, zero), xp.minimum(scores, zero))
+    return margin_columns(as_floats(scores))
 
 
 def widen(scores: Array, method: Method, own: Classes, classes: Classes) -> Array:

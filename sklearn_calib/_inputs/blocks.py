@@ -14,16 +14,17 @@ from .arrays import Array, as_floats, namespace, on_host, to_device, to_host
 
 T = TypeVar("T")
 
-_HOST_BLOCK_VALUES = 2**17
+# Large enough that threads seldom wait for the interpreter, and small enough that BLAS
+# starts no threads of its own.
+_HOST_BLOCK_VALUES = 400_000
 _DEVICE_BLOCK_VALUES = 2**26
-_MIN_BLOCK_ROWS = 16
-_MAX_BLOCK_ROWS = 2**15
-_MIN_BLOCKS_PER_THREAD = 4
+_MIN_BLOCK_ROWS = 8
+_MAX_BLOCK_ROWS = 2**17
+# Each thread holds a few blocks' worth of temporaries; this bounds their share.
+_BLOCKS_PER_THREAD = 16
 # The passes are bound by memory and by the interpreter's lock long before this.
 _MAX_THREADS = 8
-# NumPy pays a fixed cost for each short row that it reduces. Up to this width it is
-# cheaper to lay a block out by columns first.
-_NARROW = 64
+_TILE_VALUES = 4096
 
 
 def split_rows(matrix: Array) -> list[slice]:
@@ -34,33 +35,41 @@ def split_rows(matrix: Array) -> list[slice]:
         step = min(_HOST_BLOCK_VALUES // width, _MAX_BLOCK_ROWS)
     else:
         step = _DEVICE_BLOCK_VALUES // width
-    step = max(step, _MIN_BLOCK_ROWS)
+    n_blocks = -(-n_rows // max(step, _MIN_BLOCK_ROWS))
+    if n_blocks > 1:
+        # An even number of equal blocks keeps two threads equally busy.
+        step = -(-n_rows // (n_blocks + n_blocks % 2))
+    else:
+        step = n_rows
     return [slice(i, min(i + step, n_rows)) for i in range(0, n_rows, step)]
 
 
-def read_block(matrix: Array, rows: slice) -> Array:
+def read_block(matrix: Array, rows: slice, narrow: int = 4) -> Array:
     """Return some rows as floats. The result may be a view: never write to it.
 
-    On the host it is a contiguous NumPy array, in the layout that reduces fastest.
+    On the host it is a contiguous NumPy array. NumPy pays a fixed cost for each row
+    that it reduces, so up to `narrow` columns it is laid out by columns; the more work
+    the caller has for each row, the wider that pays.
     """
     block = as_floats(matrix[rows, ...])
     if not on_host(block):
         return block
     block = to_host(block)
-    if block.ndim == 2 and (
-        block.shape[1] <= _NARROW or block.strides[0] < block.strides[1]
-    ):
+    if block.ndim == 2 and block.strides[0] < block.strides[1]:
         return np.asfortranarray(block)
+    if block.ndim == 2 and block.shape[1] <= narrow:
+        return _by_columns(block)
     return np.ascontiguousarray(block)
 
 
-def map_shares(work: Callable[[list[slice]], T], blocks: list[slice]) -> list[T]:
+def map_shares(work: Callable[[list[slice]], T], blocks: list[slice], *, heavy: bool = False) -> list[T]:
     """Give each thread a run of consecutive blocks, and return their results.
 
-    Of several errors, that of the earliest block is raised.
+    Of several errors, that of the earliest block is raised. Starting a thread for a few
+    blocks pays only if the work on each is `heavy`.
     """
-    wanted = len(blocks) // _MIN_BLOCKS_PER_THREAD
-    n_threads = min(wanted, _allowed_threads()) if wanted > 1 else 1
+    wanted = max(len(blocks) // _BLOCKS_PER_THREAD, 2)
+    n_threads = min(wanted, _allowed_threads()) if len(blocks) > (1 if heavy else 4) else 1
     if n_threads == 1:
         return [work(blocks)]
     size = -(-len(blocks) // n_threads)
@@ -76,9 +85,9 @@ def map_blocks(visit: Callable[[slice], T], blocks: list[slice]) -> list[T]:
     return [result for share in shares for result in share]
 
 
-def sum_blocks(visit: Callable[[slice], Any], blocks: list[slice]) -> Any:
+def sum_blocks(visit: Callable[[slice], Any], blocks: list[slice], *, heavy: bool = False) -> Any:
     """Return the sum of ``visit(rows)`` over the blocks."""
-    return sum(map_shares(lambda share: sum(map(visit, share)), blocks))
+    return sum(map_shares(lambda share: sum(map(visit, share)), blocks, heavy=heavy))
 
 
 def stack_blocks(visit: Callable[[slice], Array], matrix: Array) -> Array:
@@ -97,6 +106,23 @@ def stack_blocks(visit: Callable[[slice], Array], matrix: Array) -> Array:
 
     map_blocks(fill, blocks[1:])
     return to_device(result, matrix)
+
+
+def _by_columns(block: Array) -> Array:
+    """Copy to Fortran order in tiles that stay in the fastest cache."""
+    n_rows, width = block.shape
+    tile = _TILE_VALUES // width
+    whole = n_rows - n_rows % tile
+    if width <= 4 or n_rows < 16 * tile:
+        return np.asfortranarray(block)
+    columns = np.empty((width, n_rows), block.dtype)
+    # A ufunc walks the axes in the order given, where a copy would reorder them.
+    np.positive(
+        block[:whole].reshape(-1, tile, width).transpose(0, 2, 1),
+        out=columns[:, :whole].reshape(width, -1, tile).transpose(1, 0, 2),
+    )
+    columns[:, whole:] = block[whole:].T
+    return columns.T
 
 
 def _allowed_threads() -> int:

@@ -7,7 +7,10 @@ import numpy as np
 from .arrays import Array, namespace, to_host
 from .blocks import read_block
 from .probabilities import read_probabilities
-from .rowwise import at_least, row_max, two_columns
+from .rowwise import at_most, row_max, two_columns
+
+#: Logits take much work for each row, so blocks this wide are laid out by columns.
+NARROW = 48
 
 
 @dataclass(frozen=True)
@@ -27,25 +30,35 @@ class Logits:
 
     def read(self, rows: slice, scale: float = 1.0) -> Array:
         """Return a new block of logits times `scale`, each row's largest being 0."""
-        if self.floor is not None:
-            block = floored_log(read_probabilities(self.scores, rows), self.floor)
-            block -= row_max(block)[:, None]
-            block *= scale
-            return block
-        block = read_block(self.scores, rows)
         # Masked classes are often given the most negative float, which overflows to
         # the -inf that it stands for.
         with np.errstate(over="ignore"):
-            if block.ndim == 1:
-                _refuse_rows(namespace(block).isnan(block), rows)
-                block = two_columns(at_least(block, 0.0), at_least(-block, 0.0))
-                block *= -scale
-                return block
-            largest = row_max(block)
-            _refuse_rows(~namespace(block).isfinite(largest), rows)
-            block = block - largest[:, None]
+            block, largest = self.read_raw(rows)
+            if largest is not None:
+                block = block - largest[:, None]
             block *= scale
-            return block
+        return block
+
+    def read_raw(self, rows: slice) -> tuple[Array, Array | None]:
+        """Return a checked block, and each row's largest; None if that is already 0."""
+        if self.floor is not None:
+            block = floored_log(
+                read_probabilities(self.scores, rows, narrow=NARROW), self.floor
+            )
+            block -= row_max(block)[:, None]
+            return block, None
+        block = read_block(self.scores, rows, NARROW)
+        if block.ndim == 1:
+            _refuse_rows(namespace(block).isnan(block), rows)
+            return margin_columns(block), None
+        largest = row_max(block)
+        _refuse_rows(~namespace(block).isfinite(largest), rows)
+        return block, largest
+
+
+def margin_columns(margin: Array) -> Array:
+    """Return the logits (0, margin), less the larger, so that ±inf work too."""
+    return two_columns(at_most(-margin, 0.0), at_most(margin, 0.0))
 
 
 def floored_log(proba: Array, floor: float) -> Array:

@@ -31,9 +31,9 @@ class Predictions:
         rows = self.source_rows
         return 1.0 if rows is None else len(rows) / len(np.unique(rows))
 
-    def read(self, rows: slice) -> Array:
+    def read(self, rows: slice, narrow: int = 4) -> Array:
         """Return a checked block with a column for every class."""
-        return read_probabilities(self.proba, rows, self.positive)
+        return read_probabilities(self.proba, rows, self.positive, narrow)
 
 
 def check_predictions(

@@ -25,12 +25,15 @@ def as_scores(values: ArrayLike, name: str) -> Array:
     return scores[:, 0] if shape[1:] == (1,) else scores
 
 
-def read_probabilities(proba: Array, rows: slice, positive: int | None = 1) -> Array:
+def read_probabilities(
+    proba: Array, rows: slice, positive: int | None = 1, narrow: int = 4
+) -> Array:
     """Return some rows, checked and clipped, with a column for every class.
 
-    A 1-D `proba` is the probability of the column `positive`.
+    A 1-D `proba` is the probability of the column `positive`. For `narrow`, see
+    `read_block`.
     """
-    block = check_probabilities(read_block(proba, rows), rows.start)
+    block = check_probabilities(read_block(proba, rows, narrow), rows.start)
     if block.ndim == 2:
         return block
     xp = namespace(block)
@@ -40,7 +43,7 @@ def read_probabilities(proba: Array, rows: slice, positive: int | None = 1) -> A
 
 def check_probabilities(block: Array, first_row: int) -> Array:
     """Return `block` clipped to [0, 1], or raise if it is too far from that."""
-    low, high = _extremes(block)
+    low, high = (0, 1) if _surely_in_unit_interval(block) else _extremes(block)
     if not (_in_range(low, high) and _sums_to_one(block)):
         raise ValueError(_explain(to_host(block), first_row))
     return namespace(block).clip(block, 0.0, 1.0) if low < 0 or high > 1 else block
@@ -52,8 +55,17 @@ def are_probabilities(block: Array) -> bool:
 
 
 def _extremes(array: Array) -> tuple[float, float]:
-    xp = namespace(array)
-    return float(xp.min(array)), float(xp.max(array))
+    if isinstance(array, np.ndarray):
+        return float(array.min()), float(array.max())
+    return float(namespace(array).min(array)), float(namespace(array).max(array))
+
+
+def _surely_in_unit_interval(block: Array) -> bool:
+    """Look at both ends in one pass: as unsigned bits, negatives and NaN exceed 1."""
+    if not isinstance(block, np.ndarray):
+        return False
+    bits = f"u{block.itemsize}"
+    return bool(block.view(bits).max() <= block.dtype.type(1).view(bits))
 
 
 def _in_range(low: float, high: float) -> bool:

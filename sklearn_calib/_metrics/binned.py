@@ -11,7 +11,7 @@ from .bins import Strategy, check_binning
 from .columns import class_residuals, tally_classes
 from .norms import Norm, binned_error, check_norm
 from .rows import Confidence, Rows
-from .tally import bin_event
+from .tally import bin_residuals, tally_event
 
 
 def expected_calibration_error(
@@ -146,8 +146,11 @@ def ece_of(
     """Return the ECE of checked input."""
     binning = check_binning(n_bins, strategy)
     check_norm(norm, debias)
-    _, tally = bin_event(rows.event(confidence), binning)
-    return float(binned_error(tally, norm, debias))
+    event = rows.event(confidence)
+    bins = binning.bins_for(event.confidence, event.weights)
+    if norm != "l1" or debias:
+        return float(binned_error(tally_event(event, bins), norm, debias))
+    return float(_plain_error(bin_residuals(event, bins), rows))
 
 
 def classwise_ece_of(
@@ -170,5 +173,8 @@ def _class_errors(
     check_norm(norm, debias)
     if binning.fixed is None or norm != "l1" or debias:
         return binned_error(tally_classes(rows.predictions, binning), norm, debias)
-    residuals = class_residuals(rows.predictions, binning.fixed)
-    return np.abs(residuals).sum(axis=1) / total_weight(rows.weights, len(rows))
+    return _plain_error(class_residuals(rows.predictions, binning.fixed), rows)
+
+
+def _plain_error(residuals: Floats, rows: Rows) -> Floats:
+    return np.abs(residuals).sum(axis=-1) / total_weight(rows.weights, len(rows))

@@ -49,7 +49,7 @@ class Bins:
         if self.is_uniform:
             scaled = np.add(values, self.slack, dtype=np.float64)
             scaled *= len(self)
-            return np.minimum(scaled, len(self) - 1, out=scaled).astype(np.intp)
+            return scaled.clip(0, len(self) - 1, out=scaled).astype(np.intp)
         if not self.span_unit_interval:
             self._refuse_outside(values)
         starts = self.edges[1:-1] - self.slack

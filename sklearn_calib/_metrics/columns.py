@@ -6,18 +6,20 @@ from typing import TypeVar
 import numpy as np
 
 from .._inputs.arrays import Array, Floats, Integers, namespace, to_device, to_host
-from .._inputs.blocks import map_blocks, map_shares, read_block, split_rows
+from .._inputs.blocks import map_blocks, map_shares, read_block, split_rows, sum_blocks
 from .._inputs.predictions import Predictions
 from .._inputs.rowwise import pick
 from .._inputs.weights import Weights, take_weights, total_weight
 from .bins import Binning, Bins
 from .rows import Event
-from .tally import Tally, bin_event
+from .tally import Tally, bin_event, bin_residuals
 
 T = TypeVar("T")
 
 # Copying a few columns at once uses every cache line that is fetched.
 _COLUMNS_AT_ONCE = 16
+# Up to here most entries lie beyond the first bin, so seeking them out gains nothing.
+_FEW_CLASSES = 4
 
 
 def tally_classes(predictions: Predictions, binning: Binning) -> Tally:
@@ -39,8 +41,22 @@ def class_residuals(predictions: Predictions, bins: Bins) -> Floats:
 
     That is all that the plain classwise ECE needs, and it is quicker than a tally.
     """
-    sums = _sum_classes(predictions, bins, with_mass=False)
-    return sums[3] - sums[2]
+    if len(predictions.classes) > _FEW_CLASSES:
+        sums = _sum_classes(predictions, bins, with_mass=False)
+        return sums[3] - sums[2]
+    bins.require_unit_interval()
+
+    def visit(rows: slice) -> Floats:
+        truth, weights = (
+            predictions.truth[rows],
+            take_weights(predictions.weights, rows),
+        )
+        columns = enumerate(to_host(predictions.read(rows)).T)
+        return np.array(
+            [bin_residuals(Event(p, truth == k, weights), bins) for k, p in columns]
+        )
+
+    return sum_blocks(visit, split_rows(predictions.proba))
 
 
 def map_classes(function: Callable[[Event], T], predictions: Predictions) -> list[T]:
@@ -91,7 +107,7 @@ def _sum_classes(predictions: Predictions, bins: Bins, *, with_mass: bool) -> Fl
         mass, squares, confidence, hits = sums
         totals = np.zeros(n_classes)
         for rows in blocks:
-            block, truth = predictions.read(rows), predictions.truth[rows]
+            block, truth = predictions.read(rows, 20), predictions.truth[rows]
             weights = take_weights(predictions.weights, rows)
             totals += _column_sums(block, weights)
             true_slots = truth * n_bins + bins.index(to_host(pick(block, truth)))

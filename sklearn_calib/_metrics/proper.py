@@ -107,5 +107,5 @@ def row_losses(rows: Rows, metric: str) -> Floats:
 
 def surprise(proba: Floats) -> Floats:
     """Return minus the log of each probability, clipped to stay finite."""
-    result = np.maximum(proba, _EPSILON)
+    result = proba.clip(_EPSILON, 1)
     return np.negative(np.log(result, out=result), out=result)

@@ -17,7 +17,7 @@ from .._inputs.arrays import (
 from .._inputs.blocks import map_blocks, split_rows
 from .._inputs.options import check_choice
 from .._inputs.predictions import Predictions, check_predictions
-from .._inputs.rowwise import pick, row_dot, row_top
+from .._inputs.rowwise import pick, row_dot, top_probability
 from .._inputs.weights import Weights, take_weights
 
 Confidence: TypeAlias = Literal["auto", "top_label", "positive"]
@@ -36,6 +36,11 @@ class Event:
         """Return some of the rows."""
         weights = take_weights(self.weights, rows)
         return Event(self.confidence[rows], self.happened[rows], weights)
+
+    def residuals(self) -> Floats:
+        """Return each row's weight times (happened - confidence)."""
+        residuals = np.subtract(self.happened, self.confidence, dtype=np.float64)
+        return residuals if self.weights is None else residuals * self.weights
 
     def counted(self) -> "Event":
         """Return the rows whose weight is not zero."""
@@ -76,7 +81,7 @@ class Rows:
         missing = {f: np.empty(len(self)) for f in fields if f not in self._values}
 
         def visit(rows: slice) -> None:
-            block = self.predictions.read(rows)
+            block = self.predictions.read(rows, 20 if "top_label" in missing else 4)
             for field, values in missing.items():
                 values[rows] = to_host(self._reduce(field, block, rows))
 
@@ -112,8 +117,7 @@ class Rows:
     def _reduce(self, field: Field, block: Array, rows: slice) -> Array:
         truth, positive = self.predictions.truth[rows], self.predictions.positive
         if field == "top_label":
-            largest, column = row_top(block)
-            self._correct[rows] = to_host(column) == truth
+            largest, self._correct[rows] = top_probability(block, truth)
             return largest
         if field == "positive":
             return block[:, positive]
@@ -137,9 +141,16 @@ def resolve_confidence(
 
 
 def _squared_error(block: Array, truth: Integers, positive: int | None) -> Floats:
-    xp = namespace(block)
-    block = xp.astype(block, xp.float64, copy=False)
     if block.shape[1] == 2:
-        return np.square(to_host(block[:, positive]) - (truth == positive))
-    true_class = pick(block, truth)
-    return xp.abs(row_dot(block, block) - true_class**2) + (1 - true_class) ** 2
+        errors = np.subtract(
+            to_host(block[:, positive]), truth == positive, dtype=np.float64
+        )
+        return np.square(errors, out=errors)
+    if block.shape[1] <= 16:
+        # Here float64 costs little. A wider float32 row is summed as it is, to 1e-7.
+        xp = namespace(block)
+        block = xp.astype(block, xp.float64, copy=False)
+    errors = to_host(row_dot(block, block)) + (
+        1 - 2 * to_host(pick(block, truth)).astype(np.float64)
+    )
+    return errors.clip(0, np.inf, out=errors)

@@ -94,9 +94,7 @@ def grid_errors(grids: Floats, n_halvings: int = 14) -> Floats:
 
 def _spread_residuals(event: Event) -> Floats:
     """Share each row's residual between the two nearest centres of the grid's cells."""
-    residuals = event.happened - event.confidence
-    if event.weights is not None:
-        residuals *= event.weights
+    residuals = event.residuals()
     # One spare cell at each end, which is then reflected back.
     position = event.confidence * _GRID + 0.5
     left = position.astype(np.intp)

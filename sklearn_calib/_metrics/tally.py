@@ -1,5 +1,6 @@
 """Sum rows into bins. Every binned estimate, curve and interval starts from this."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,14 +69,30 @@ def bin_event(event: Event, binning: Binning) -> tuple[Bins, Tally]:
 
 def tally_event(event: Event, bins: Bins) -> Tally:
     """Sum the rows of `event` into `bins`."""
+    return Tally(_sum_by_bin(lambda *args: tally_slots(*args).sums, event, bins))
+
+
+def bin_residuals(event: Event, bins: Bins) -> Floats:
+    """Return each bin's sum of weight times (happened - confidence).
+
+    That is all that the plain ECE needs, and it takes half the time of a tally.
+    """
+    return _sum_by_bin(
+        lambda part, slots, n: np.bincount(slots, part.residuals(), n), event, bins
+    )
+
+
+def _sum_by_bin(
+    sum_slots: Callable[[Event, Integers, int], Floats], event: Event, bins: Bins
+) -> Floats:
     if not bins.span_unit_interval:
         event = event.counted()
 
     def visit(rows: slice) -> Floats:
         part = event.take(rows)
-        return tally_slots(part, bins.index(part.confidence), len(bins)).sums
+        return sum_slots(part, bins.index(part.confidence), len(bins))
 
-    return Tally(sum_blocks(visit, split_rows(event.confidence)))
+    return sum_blocks(visit, split_rows(event.confidence))
 
 
 def tally_slots(event: Event, slots: Integers, n_slots: int) -> Tally:

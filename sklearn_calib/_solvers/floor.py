@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 
 from .._inputs.arrays import Array, Floats, Integers, namespace, to_host
 from .._inputs.blocks import map_blocks, split_rows, sum_blocks
-from .._inputs.logits import Logits
+from .._inputs.logits import NARROW, Logits
 from .._inputs.probabilities import read_probabilities
 from .._inputs.rowwise import at_least, pick, row_dot, row_max, row_sum
 from .._inputs.weights import Weights, take_weights, total_weight, weighted_sum
@@ -43,7 +43,7 @@ def _survey_zeros(
     """Return the lowest sensible floor, and whether a true class got exactly 0."""
 
     def visit(rows: slice) -> tuple[bool, float, bool]:
-        block = read_probabilities(proba, rows)
+        block = read_probabilities(proba, rows, narrow=NARROW)
         xp = namespace(block)
         counted = slice(None) if weights is None else weights[rows] > 0
         lowest = -to_host(row_max(-block))[counted]
@@ -88,7 +88,7 @@ def _loss_and_gradient(point: Floats, problem: Problem) -> tuple[float, Floats]:
 
     def visit(rows: slice) -> Floats:
         proba, truth = (
-            read_probabilities(problem.logits.scores, rows),
+            read_probabilities(problem.logits.scores, rows, narrow=NARROW),
             problem.truth[rows],
         )
         xp = namespace(proba)
@@ -107,7 +107,7 @@ def _loss_and_gradient(point: Floats, problem: Problem) -> tuple[float, Floats]:
         weights = take_weights(problem.weights, rows)
         return np.array([weighted_sum(to_host(values), weights) for values in per_row])
 
-    sums = sum_blocks(visit, split_rows(problem.logits.scores))
+    sums = sum_blocks(visit, split_rows(problem.logits.scores), heavy=True)
     loss, by_span, by_pull = sums / total_weight(problem.weights, len(problem.truth))
     by_floor = by_span / (full * (1 + floor)) - scale * by_pull
     return loss, np.array([by_floor, by_span])

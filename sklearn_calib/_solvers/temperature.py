@@ -70,7 +70,7 @@ class Problem:
             weights = take_weights(self.weights, rows)
             return np.array([weighted_sum(to_host(v), weights) for v in per_row(block)])
 
-        sums = sum_blocks(visit, split_rows(self.logits.scores))
+        sums = sum_blocks(visit, split_rows(self.logits.scores), heavy=True)
         return sums / total_weight(self.weights, len(self.truth))
 
 
@@ -116,7 +116,9 @@ def _survey(problem: Problem) -> tuple[Problem, Floats, int]:
     shortfall = np.empty(len(problem.truth))
 
     def visit(rows: slice) -> None:
-        shortfall[rows] = to_host(-pick(problem.logits.read(rows), problem.truth[rows]))
+        block, largest = problem.logits.read_raw(rows)
+        shortfall[rows] = 0 if largest is None else to_host(largest)
+        shortfall[rows] -= to_host(pick(block, problem.truth[rows]))
 
     map_blocks(visit, split_rows(problem.logits.scores))
     if problem.logits.floor is not None:
