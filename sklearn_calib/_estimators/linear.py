@@ -138,8 +138,8 @@ class MatrixScaler(LinearScaler):
     estimator : classifier
         As in `TemperatureScaler`.
     alpha : "auto" or float, default="auto"
-        As in `VectorScaler`. Entries off the diagonal are shrunk harder, in proportion
-        to the number of classes.
+        As in `VectorScaler`. Entries off the diagonal are shrunk harder, and more so
+        with many classes.
     prefit, cv, response_method, n_jobs
         As in `TemperatureScaler`.
 

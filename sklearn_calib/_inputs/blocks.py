@@ -4,11 +4,13 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
 import joblib
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from .arrays import Array, as_floats, namespace, on_host, to_device, to_host
 
@@ -62,14 +64,18 @@ def read_block(matrix: Array, rows: slice, narrow: int = 4) -> Array:
     return np.ascontiguousarray(block)
 
 
-def map_shares(work: Callable[[list[slice]], T], blocks: list[slice], *, heavy: bool = False) -> list[T]:
+def map_shares(
+    work: Callable[[list[slice]], T], blocks: list[slice], *, heavy: bool = False
+) -> list[T]:
     """Give each thread a run of consecutive blocks, and return their results.
 
     Of several errors, that of the earliest block is raised. Starting a thread for a few
     blocks pays only if the work on each is `heavy`.
     """
     wanted = max(len(blocks) // _BLOCKS_PER_THREAD, 2)
-    n_threads = min(wanted, _allowed_threads()) if len(blocks) > (1 if heavy else 4) else 1
+    n_threads = (
+        min(wanted, _allowed_threads()) if len(blocks) > (1 if heavy else 4) else 1
+    )
     if n_threads == 1:
         return [work(blocks)]
     size = -(-len(blocks) // n_threads)
@@ -85,7 +91,9 @@ def map_blocks(visit: Callable[[slice], T], blocks: list[slice]) -> list[T]:
     return [result for share in shares for result in share]
 
 
-def sum_blocks(visit: Callable[[slice], Any], blocks: list[slice], *, heavy: bool = False) -> Any:
+def sum_blocks(
+    visit: Callable[[slice], Any], blocks: list[slice], *, heavy: bool = False
+) -> Any:
     """Return the sum of ``visit(rows)`` over the blocks."""
     return sum(map_shares(lambda share: sum(map(visit, share)), blocks, heavy=heavy))
 
@@ -106,6 +114,21 @@ def stack_blocks(visit: Callable[[slice], Array], matrix: Array) -> Array:
 
     map_blocks(fill, blocks[1:])
     return to_device(result, matrix)
+
+
+def without_blas_threads() -> AbstractContextManager[Any]:
+    """Keep BLAS to one thread where ours will run matrix products.
+
+    NumPy and SciPy each bring a pool, and the idle one spins while the other works.
+    """
+    if _allowed_threads() == 1:
+        return nullcontext()
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _by_columns(block: Array) -> Array:

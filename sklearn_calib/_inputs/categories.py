@@ -1,5 +1,7 @@
 """Read a column of labels or group names, and number its distinct values."""
 
+from collections import defaultdict
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -60,14 +62,22 @@ def show(values: NDArray[Any]) -> str:
 
 
 def _numbers_itself(values: ArrayLike) -> bool:
-    """Tell a pandas series of strings or categories, which is slow to convert."""
-    return hasattr(values, "factorize") and values.dtype.kind == "O"
+    """Tell a pandas or polars series of strings or categories: slow to convert."""
+    if hasattr(values, "factorize"):
+        return bool(values.dtype.kind == "O")
+    return hasattr(values, "replace_strict") and values.dtype.to_python() is str
 
 
 def _number(column: Any) -> tuple[NDArray[Any], Integers]:
-    if not isinstance(column, np.ndarray):
+    if hasattr(column, "factorize"):
         codes, distinct = column.factorize(use_na_sentinel=False)
         return np.asarray(distinct), codes
+    if hasattr(column, "replace_strict"):
+        distinct = column.unique()
+        codes = column.replace_strict(
+            distinct, np.arange(len(distinct)), return_dtype=int
+        )
+        return distinct.to_numpy(), codes.to_numpy()
     if column.dtype.kind == "O":
         return _number_objects(column.tolist())
     if column.dtype.kind in "bi":
@@ -90,7 +100,7 @@ def _number(column: Any) -> tuple[NDArray[Any], Integers]:
 
 
 def _number_objects(items: list[Any]) -> tuple[NDArray[Any], Integers]:
-    position = {item: i for i, item in enumerate(dict.fromkeys(items))}
+    position: dict[Any, int] = defaultdict(count().__next__)
     codes = np.fromiter(map(position.__getitem__, items), np.intp, len(items))
     return np.fromiter(position, object, len(position)), codes
 

@@ -54,8 +54,9 @@ def expected_calibration_error(
     norm : {"l1", "l2", "max"}, default="l1"
         The mean gap, its root mean square, or the largest gap (MCE).
     debias : bool, default=False
-        Remove what sampling noise adds, for ``"l1"`` and ``"l2"``. A bin of one row
-        then counts as having no gap, and the result is never below 0.
+        Remove what sampling noise adds, for ``"l1"`` and ``"l2"``. The result is
+        never below 0. A bin of one row is taken for noise: always with ``"l2"``, and
+        with ``"l1"`` as far as noise could explain the whole error.
     confidence : {"auto", "top_label", "positive"}, default="auto"
         ``"top_label"`` sets the largest probability against "that class was right".
         ``"positive"`` sets the positive class's probability against "is that class".

@@ -9,7 +9,7 @@ from .._inputs.arrays import Floats
 from .._inputs.predictions import Predictions
 from .bins import check_binning
 from .columns import tally_classes
-from .norms import binned_error
+from .norms import MEAN_OF_FOLDED, binned_error
 from .tally import Tally, divide
 
 # Equal-width bins would hold all rows of a rare class's column in the first.
@@ -42,7 +42,9 @@ def judge_classes(predictions: Predictions) -> ClassJudgement:
     prevalence, predicted = whole.frequency[:, 0], whole.confidence[:, 0]
     variance = tally.confidence * (1 - tally.confidence)
     # The normal's mean deviation, or the smaller one of a bin that expects few hits.
-    deviation = np.minimum(np.sqrt(2 / np.pi * variance / tally.size), 2 * variance)
+    deviation = np.minimum(
+        MEAN_OF_FOLDED * np.sqrt(variance / tally.size), 2 * variance
+    )
     ece, floor = binned_error(tally), (tally.share * deviation).sum(axis=1)
     excess = divide(ece - floor, np.maximum(prevalence, predicted))
     # Bonferroni, half for the class as a whole and half for its bins.

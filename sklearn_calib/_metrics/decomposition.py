@@ -19,7 +19,7 @@ from .proper import brier_of, nll_of, surprise
 from .rows import Event, Rows
 
 # Shared among the classes, whose noise averages out in their sum.
-_FLOOR_DRAWS = 100
+_FLOOR_DRAWS = 40
 
 
 @dataclass(frozen=True)

@@ -1,36 +1,31 @@
 """Fit a linear map of the log-probabilities, shrunk towards temperature scaling.
 
 The calibrated logits are ``coef @ x + intercept``, where x is the temperature-scaled
-log-probabilities. `coef` is a common scale, which is free, plus a departure for each
-class and, in the full map, for each pair of classes. Departures and intercepts pay a
-ridge penalty.
+log-probabilities. The mean of the diagonal of `coef` is one more temperature, and is
+free. Departures from it, and the intercepts, pay a ridge penalty.
 """
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
+from scipy.optimize import minimize
 
 from .._inputs.arrays import Array, Floats, to_device, to_host
-from .._inputs.blocks import map_blocks, split_rows, sum_blocks
+from .._inputs.blocks import map_blocks, split_rows, sum_blocks, without_blas_threads
 from .._inputs.logits import log_softmax
 from .._inputs.rowwise import at_least, pick, row_max, row_sum
 from .._inputs.weights import take_weights, total_weight, weighted_sum
-from .temperature import FLATTEST, LOWEST_LOGIT, Problem
+from .temperature import FLATTEST, Problem
 
 # Log-probabilities below this enter the map as this, and keep the rest as it is. So a
 # masked class stays impossible, and does not drag the others with it.
 _LOWEST_FEATURE = -40.0
 # A finite stand-in for -inf, which would turn a row of weight 0 into NaN.
 _IMPOSSIBLE = -1e4
-
-import os
-
-_C = float(os.environ.get("C", 1))
-_RHO = float(os.environ.get("RHO", 1))
-_OFF = float(os.environ.get("OFF", 1))
-_V = float(os.environ.get("V", 1))
+# A scale multiplies inputs of several units, so it is held tighter than an intercept.
+_SCALE_RIDGE = 4.0
 
 
 @dataclass(frozen=True)
@@ -39,13 +34,13 @@ class LinearFit:
 
     coef: Floats
     intercept: Floats
-    #: Whether the common scale fell to 0: the scores rank no better than chance.
+    #: Whether the scores rank no better than chance, and so were only flattened.
     is_flat: bool = False
 
 
 def default_alpha(n_classes: int, n_rows: float) -> float:
     """Return the penalty on the mean NLL that suits this many classes and rows."""
-    return _C * n_classes**_RHO / n_rows
+    return math.sqrt(n_classes) * (1.5 + 100 / n_rows) / n_rows
 
 
 def identity_map(n_classes: int, *, full: bool) -> LinearFit:
@@ -57,35 +52,25 @@ def identity_map(n_classes: int, *, full: bool) -> LinearFit:
 
 def apply_map(block: Array, coef: Floats, intercept: Floats) -> Array:
     """Map temperature-scaled logits; each row's largest is 0, before and after."""
-    features, rest = _split_features(block, full=coef.ndim == 2)
-    return _mapped(features, rest, coef, intercept)
+    return _mapped(*_split_features(block, full=coef.ndim == 2), coef, intercept)
 
 
 def fit_linear(
     problem: Problem, temperature: float, alpha: float, *, full: bool
 ) -> LinearFit:
     """Minimise the mean NLL plus `alpha` / 2 times the squared departures."""
-    objective = _Objective(problem, temperature, alpha, full)
-    # In units where the curvature is about 1, L-BFGS needs few steps.
-    unit = 1 / np.sqrt(objective.curvature())
-    lowest = np.full(len(unit), -np.inf)
-    lowest[0] = (1 / FLATTEST - 1) / unit[0]
-
-    def scaled(point: Floats) -> tuple[float, Floats]:
-        loss, gradient = objective(point * unit)
-        return loss, gradient * unit
-
-    result = minimize(
-        scaled,
-        np.zeros(len(unit)),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=Bounds(lowest, np.inf),
-        options={"ftol": 1e-8, "gtol": 1e-6, "maxiter": 500},
-    )
-    return LinearFit(
-        *objective.unpack(result.x * unit), is_flat=result.x[0] <= lowest[0]
-    )
+    with without_blas_threads():
+        objective = _Objective(_Likelihood(problem, temperature, full), alpha)
+        size = len(objective.unit)
+        # Stop when a step gains next to nothing for each parameter.
+        options = {"ftol": min(1e-9 * size, 1e-5), "gtol": 1e-7, "maxiter": 500}
+        point = minimize(
+            objective, np.zeros(size), jac=True, method="L-BFGS-B", options=options
+        ).x
+    fit, start = objective.unpack(point)[0], objective.start
+    if (fit.coef * start.coef).sum() > 0:
+        return fit
+    return LinearFit(start.coef / FLATTEST, start.intercept, is_flat=True)
 
 
 def _split_features(block: Array, *, full: bool) -> tuple[Array, Array]:
@@ -103,165 +88,138 @@ def _split_features(block: Array, *, full: bool) -> tuple[Array, Array]:
 def _mapped(
     features: Array, rest: Array | None, coef: Floats, intercept: Floats
 ) -> Array:
-    coef, intercept = (
-        to_device(a, features, features.dtype) for a in (coef, intercept)
-    )
+    matrix, offset = (to_device(a, features, features.dtype) for a in (coef, intercept))
     if coef.ndim == 1:
-        logits = features * coef
+        logits = features * matrix
+    elif isinstance(features, np.ndarray):
+        logits = np.matmul(features, matrix.T, out=np.empty_like(features))
     else:
-        # This order keeps a block that is laid out by columns so.
-        logits = (coef @ features.T).T
-    logits += intercept
+        logits = features @ matrix.T
+    logits += offset
     if rest is not None:
         logits += rest
     logits -= row_max(logits)[:, None]
     return logits
 
 
-class _Objective:
-    """The penalised NLL of [common scale - 1, intercepts, departures], on the host."""
+class _Likelihood:
+    """The mean NLL of a map, and its derivatives, from features kept on the host."""
 
-    def __init__(
-        self, problem: Problem, temperature: float, alpha: float, full: bool
-    ) -> None:
+    def __init__(self, problem: Problem, temperature: float, full: bool) -> None:
         self.problem, self.full = problem, full
-        self.n_classes = n_classes = problem.logits.n_classes
-        self.total = total_weight(problem.weights, len(problem.truth))
+        self.n_classes = problem.logits.n_classes
         self.blocks = split_rows(problem.logits.scores)
 
-        def read(rows: slice) -> tuple[int, tuple[Floats, Any]]:
+        def read(rows: slice) -> tuple[int, tuple[Floats, Floats | None]]:
             block = to_host(problem.logits.read(rows, 1 / temperature))
             features, rest = _split_features(block, full=full)
-            # Half precision keeps the fit within twice the input's size.
-            kept = (
-                at_least(rest, _IMPOSSIBLE).astype(np.float16) if rest.any() else None
+            if rest.min() == 0:
+                return rows.start, (features, None)
+            # Whole numbers are exact enough this far down, and take half the memory.
+            return rows.start, (
+                features,
+                np.rint(at_least(rest, _IMPOSSIBLE)).astype(np.int16),
             )
-            return rows.start, (features, kept)
 
         self.features = dict(map_blocks(read, self.blocks))
         # The rows say nothing of a class that they lack, so it is kept out of the fit
         # rather than pushed to probability 0.
-        present = np.bincount(problem.truth, problem.weights, n_classes) > 0
+        present = np.bincount(problem.truth, problem.weights, self.n_classes) > 0
         self.mask = np.where(present, 0.0, _IMPOSSIBLE)
 
-        # Each class hears the other classes' inputs as departures from their means.
-        self.centre = np.zeros((n_classes, n_classes)) if full else np.zeros(n_classes)
-        ridge = np.ones_like(self.centre) * _V
-        if full:
-            others = 1 - np.eye(n_classes)
-            mean = self._mean(
-                lambda x, weights: np.array(
-                    [
-                        _weigh(x, weights).sum(axis=0, dtype=np.float64),
-                        _weigh(x * x, weights).sum(axis=0, dtype=np.float64),
-                    ]
-                )
-            )
-            self.centre = others * mean[0]
-            ridge = ridge * (1 - others) + others * _OFF * (n_classes - 1)
-        self.penalty = alpha * np.concatenate(([0], np.ones(n_classes), ridge.ravel()))
-
-    def unpack(self, point: Floats) -> tuple[Floats, Floats]:
-        """Return the `coef` and `intercept` of a point."""
-        scale, intercept, departures = np.split(point, [1, 1 + self.n_classes])
-        departures = departures.reshape(self.centre.shape)
-        if not self.full:
-            return departures + 1 + scale, intercept
-        coef = departures + (1 + scale) * np.eye(self.n_classes)
-        return coef, intercept - (departures * self.centre).sum(axis=1)
-
-    def __call__(self, point: Floats) -> tuple[float, Floats]:
-        coef, intercept = self.unpack(point)
+    def gradient(self, fit: LinearFit) -> tuple[float, Floats, Floats]:
+        """Return the loss, and its derivatives by `intercept` and by `coef`."""
 
         def visit(rows: slice) -> Floats:
-            features, proba, loss = self._forward(rows, coef, intercept)
-            weights = take_weights(self.problem.weights, rows)
+            features, proba, losses = self._forward(rows, fit)
             proba[np.arange(len(proba)), self.problem.truth[rows]] -= 1
-            return np.append(
-                weighted_sum(loss, weights),
-                self._backward(_weigh(proba, weights), features),
-            )
+            loss = weighted_sum(losses, take_weights(self.problem.weights, rows))
+            return np.append(loss, self._column_sums(rows, proba, features))
 
-        sums = self._sum(visit)
-        by_intercept, by_coef = (
-            sums[1 : 1 + self.n_classes],
-            sums[1 + self.n_classes :].reshape(coef.shape),
+        loss, by_intercept, by_coef = np.split(
+            self._mean(visit), [1, 1 + self.n_classes]
         )
-        by_scale = np.trace(by_coef) if self.full else by_coef.sum()
-        if self.full:
-            by_coef = by_coef - by_intercept[:, None] * self.centre
-        pull = self.penalty * point
-        gradient = np.concatenate(([by_scale], by_intercept, by_coef.ravel())) + pull
-        return sums[0] + (pull * point).sum() / 2, gradient
+        return float(loss[0]), by_intercept, by_coef.reshape(fit.coef.shape)
 
-    def curvature(self) -> Floats:
-        """Return about the diagonal of the Hessian at the start."""
-        start = identity_map(self.n_classes, full=self.full)
+    def moments(self, fit: LinearFit) -> tuple[Floats, Floats, Floats]:
+        """Return the means of p(1 - p) for each class, times 1, x and x squared."""
 
         def visit(rows: slice) -> Floats:
-            features, proba, _ = self._forward(rows, start.coef, start.intercept)
-            spread = _weigh(
-                proba * (1 - proba), take_weights(self.problem.weights, rows)
-            )
-            return np.array(
-                [self._backward(spread, features), self._backward(spread, features**2)]
-            )
+            features, proba, _ = self._forward(rows, fit)
+            return self._column_sums(rows, proba * (1 - proba), features, features**2)
 
-        first, second = self._sum(visit)
-        by_intercept = first[: self.n_classes]
-        linear, square = (
-            s[self.n_classes :].reshape(self.centre.shape) for s in (first, second)
-        )
-        by_scale = np.trace(square) if self.full else square.sum()
-        if self.full:
-            square = (
-                square
-                - 2 * self.centre * linear
-                + self.centre**2 * by_intercept[:, None]
-            )
-        return (
-            np.abs(np.concatenate(([by_scale], by_intercept, square.ravel())))
-            + self.penalty
-            + 1e-12
-        )
+        doubt, powers = np.split(self._mean(visit), [self.n_classes])
+        first, second = powers.reshape(2, *fit.coef.shape)
+        return doubt, first, second
 
-    def _forward(
-        self, rows: slice, coef: Floats, intercept: Floats
-    ) -> tuple[Floats, Floats, Floats]:
-        """Return the features, the probabilities and the loss of some rows."""
+    def _forward(self, rows: slice, fit: LinearFit) -> tuple[Floats, Floats, Floats]:
+        """Return the features, the probabilities and the losses of some rows."""
         features, rest = self.features[rows.start]
-        logits = _mapped(features, rest, coef, intercept + self.mask)
+        logits = _mapped(features, rest, fit.coef, fit.intercept + self.mask)
         true_logit = pick(logits, self.problem.truth[rows])
-        proba = np.exp(np.maximum(logits, LOWEST_LOGIT / 2, out=logits), out=logits)
+        proba = np.exp(logits.clip(_LOWEST_FEATURE, 0, out=logits), out=logits)
         total = row_sum(proba)
         proba /= total[:, None]
         return features, proba, np.log(total) - true_logit
 
-    def _backward(self, by_logit: Floats, features: Floats) -> Floats:
-        """Turn derivatives by the logits into ones by the intercept and by `coef`."""
-        by_coef = (
-            by_logit.T @ features
-            if self.full
-            else np.einsum("ij,ij->j", by_logit, features)
+    def _column_sums(self, rows: slice, values: Floats, *factors: Floats) -> Floats:
+        """Return the weighted sums of `values`, then of its products with `factors`."""
+        weights = take_weights(self.problem.weights, rows)
+        if weights is not None:
+            values *= weights.astype(values.dtype)[:, None]
+        products = (
+            values.T @ x if self.full else np.einsum("ij,ij->j", values, x)
+            for x in factors
         )
-        return np.concatenate((by_logit.sum(axis=0), by_coef.ravel()), dtype=np.float64)
-
-    def _mean(self, function: Any) -> Floats:
-        return self._sum(
-            lambda rows: function(
-                self.features[rows.start][0], take_weights(self.problem.weights, rows)
-            )
+        return np.concatenate(
+            (values.sum(axis=0), *products), axis=None, dtype=np.float64
         )
 
-    def _sum(self, visit: Any) -> Floats:
-        # The full map's products are already threaded, by BLAS.
-        sums = (
-            sum(map(visit, self.blocks))
-            if self.full
-            else sum_blocks(visit, self.blocks)
+    def _mean(self, visit: Callable[[slice], Floats]) -> Floats:
+        sums = sum_blocks(visit, self.blocks, heavy=True)
+        return np.divide(
+            sums, total_weight(self.problem.weights, len(self.problem.truth))
         )
-        return sums / self.total
 
 
-def _weigh(block: Floats, weights: Floats | None) -> Floats:
-    return block if weights is None else block * weights.astype(block.dtype)[:, None]
+class _Objective:
+    """The penalised loss, in coordinates where L-BFGS needs few steps.
+
+    A point is the intercepts, then the change in `coef`, each in units of its own
+    curvature. Departures act on their inputs less `centre`, the inputs' mean where the
+    class is in doubt, which makes them nearly independent of the intercepts.
+    """
+
+    def __init__(self, likelihood: _Likelihood, alpha: float) -> None:
+        self.likelihood, self.alpha = likelihood, alpha
+        n_classes = likelihood.n_classes
+        self.start = identity_map(n_classes, full=likelihood.full)
+        self.ridge = np.where(self.start.coef, _SCALE_RIDGE, 20 + 2 * n_classes)
+        doubt, first, second = likelihood.moments(self.start)
+        self.centre = (first.T / np.maximum(doubt, 1e-12)).T
+        by_coef = np.abs(second - first * self.centre) + alpha * self.ridge
+        self.unit = (
+            np.concatenate((doubt + alpha, by_coef), axis=None).clip(1e-9) ** -0.5
+        )
+
+    def unpack(self, point: Floats) -> tuple[LinearFit, Floats, Floats]:
+        """Return a point's map, and its penalised intercepts and departures."""
+        bias, change = np.split(point * self.unit, [len(self.start.intercept)])
+        change = change.reshape(self.ridge.shape)
+        departures = self._less_common_scale(change)
+        shift = (departures * self.centre).reshape(len(bias), -1).sum(axis=1)
+        return LinearFit(self.start.coef + change, bias - shift), bias, departures
+
+    def __call__(self, point: Floats) -> tuple[float, Floats]:
+        fit, bias, departures = self.unpack(point)
+        loss, by_intercept, by_coef = self.likelihood.gradient(fit)
+        pull = self.alpha * self.ridge * departures
+        loss += (self.alpha * np.square(bias).sum() + (pull * departures).sum()) / 2
+        by_coef += self._less_common_scale(pull - (self.centre.T * by_intercept).T)
+        return loss, np.concatenate(
+            (by_intercept + self.alpha * bias, by_coef), axis=None
+        ) * self.unit
+
+    def _less_common_scale(self, change: Floats) -> Floats:
+        diagonal = self.start.coef
+        return change - diagonal * (change * diagonal).sum() / len(diagonal)

@@ -1,6 +1,5 @@
 """Compare two models on the same rows."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -132,10 +131,8 @@ def _compare_ece(
     paired = MeanNoise.of(
         b.terms - a.terms, None if weights is None else weights[weights > 0]
     )
-    # Pairing cancels noise only in bins whose signs are known. Noise inflates each ECE,
-    # so b's can fake a rise, and a's a fall.
-    unpaired = a.noise.unsure_variance + b.noise.unsure_variance
-    error = max(math.sqrt(paired.standard_error**2 + unpaired / 2), 1e-300)
+    error = max(paired.standard_error, 1e-300)
+    # Noise inflates each ECE, so b's can fake a rise, and a's a fall.
     lowest, highest = paired.mean - b.noise.bias, paired.mean + a.noise.bias
     margin = float(ndtri((1 + confidence_level) / 2)) * error
     pvalue = float(2 * ndtr(-max(lowest, -highest, 0) / error))

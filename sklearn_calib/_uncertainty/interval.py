@@ -16,7 +16,7 @@ from .._metrics.null import Seed
 from .._metrics.proper import accuracy_of, row_losses
 from .._metrics.rows import Rows
 from .._metrics.tally import Tally, bin_event
-from .margins import GapNoise, MeanNoise, proportion_interval
+from .margins import GapNoise, MeanNoise, least_systematic_gap, proportion_interval
 from .offered import check_offered
 
 _OFFERED = ("ece", "classwise_ece", "brier", "nll", "accuracy")
@@ -115,6 +115,8 @@ def binned_interval(
     # A row's outcome moves one class up and one down, which at most doubles a variance.
     below, above = GapNoise.of(tally).margins(confidence_level, 2 if errors.ndim else 1)
     low, high = plug_in - below / errors.size, plug_in + above / errors.size
+    if errors.ndim == 0:
+        low = max(low, least_systematic_gap(tally, confidence_level))
     return CalibrationInterval(estimate, min(max(low, 0.0), estimate), min(high, 1.0))
 
 

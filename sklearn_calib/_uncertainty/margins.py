@@ -8,11 +8,11 @@ from scipy.special import betaincinv, ndtri, stdtr, stdtrit
 
 from .._inputs.arrays import Floats
 from .._inputs.weights import Weights, effective_size, weighted_mean, weighted_sum
+from .._metrics.norms import MEAN_OF_FOLDED, noise_in_ece
 from .._metrics.tally import Tally
 
 # A gap of this many standard errors is taken to have its true sign.
 _SURE = 2.5
-_MEAN_OF_FOLDED = math.sqrt(2 / math.pi)
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,8 @@ class GapNoise:
 
     #: The most that noise adds on average, through bins whose sign it can flip.
     bias: float
+    #: What noise is likely to have added.
+    likely_bias: float
     #: The variance of the ECE if every sign were known.
     variance: float
     #: The part of `variance` from bins whose sign is not sure.
@@ -94,7 +96,8 @@ class GapNoise:
         between = (share * gap**2).sum(axis=-1) - (share * gap).sum(axis=-1) ** 2
         variance = np.square(share * error).sum() + max(between.sum(), 0) / size
         return cls(
-            _MEAN_OF_FOLDED * float(unsure.sum()),
+            MEAN_OF_FOLDED * float(unsure.sum()),
+            float(noise_in_ece(tally).sum()),
             float(variance),
             float(np.square(unsure).sum()),
             size,
@@ -109,11 +112,25 @@ class GapNoise:
         variance of their sum.
         """
         z = float(ndtri((1 + confidence_level) / 2))
-        folded = self.variance - _MEAN_OF_FOLDED**2 * self.unsure_variance
-        # As in Wilson's interval: a sample may have missed a rare kind of mistake.
-        unseen = overlap * z / (2 * self.size)
-        above = z * (unseen + math.sqrt(overlap * self.variance + unseen**2))
+        folded = self.variance - MEAN_OF_FOLDED**2 * self.unsure_variance
+        above = z * math.sqrt(overlap * self.variance) - self.likely_bias / 2
+        # A sample may have missed a rare kind of mistake altogether.
+        above = max(above, overlap * z**2 / self.size)
         return self.bias + z * math.sqrt(overlap * max(folded, 0)), above
+
+
+def least_systematic_gap(tally: Tally, confidence_level: float) -> float:
+    """Return a lower limit for ECE from the two commonest patterns of gaps.
+
+    All bins may be off in one direction, or all towards the middle or away from it.
+    Signs that are fixed beforehand let noise cancel between bins, where each bin alone
+    shows nothing. The four one-sided limits share the upper tail's error probability,
+    which goes unused near an ECE of 0.
+    """
+    signed = tally.share * tally.gap
+    systematic = max(abs(signed.sum()), abs(signed @ np.sign(tally.confidence - 0.5)))
+    z = ndtri(1 - (1 - confidence_level) / 8)
+    return float(systematic - z * math.sqrt(GapNoise.of(tally).variance))
 
 
 def proportion_interval(

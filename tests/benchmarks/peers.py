@@ -2,6 +2,7 @@
 
 import calibration
 import numpy as np
+import pandas as pd
 import torch
 from netcal.metrics import ECE
 from probmetrics.calibrators import get_calibrator
@@ -35,6 +36,15 @@ class Margins(ClassifierMixin, BaseEstimator):
 
 def calibrated(classifier, method="temperature"):
     return CalibratedClassifierCV(FrozenEstimator(classifier), method=method)
+
+
+def as_plain_arrays(labels, scores):
+    """Do the least that a peer's user must: number the labels, and leave the frame."""
+    if not isinstance(labels, pd.Series):
+        labels = np.asarray(labels)
+    if labels.dtype.kind != "i":
+        labels = pd.factorize(labels, sort=True)[0]
+    return np.asarray(labels), np.asarray(scores)
 
 
 def probmetrics_fit(method, y, logits):

@@ -101,7 +101,8 @@ def forms_of(n, k):
     }
     for form, (labels, scores, options) in forms.items():
         label = f"{describe(n, k)}, {form}"
-        # The ECE peers take none of these forms, and are timed on clean arrays.
+        # The ECE peers take only class numbers in arrays, so getting those counts too.
+        convert = partial(peers.as_plain_arrays, labels, scores)
         for job, (ours, theirs) in METRICS.items():
             others = (
                 theirs(labels, scores, **options)
@@ -109,6 +110,11 @@ def forms_of(n, k):
                 else theirs(y, proba)
             )
             others.pop("uncertainty-calibration", None)
+            if job.endswith("ECE"):
+                others = {
+                    name: lambda c=convert, f=call: (c(), f())
+                    for name, call in others.items()
+                }
             versus(
                 job,
                 label,
@@ -144,6 +150,7 @@ def forms_of(n, k):
     )
     for form, scores in {"probabilities": proba, "a forest's votes": votes}.items():
         others = peers.fit(y, np.log(scores + 1e-12))
+        others["scikit-learn"] = peers.fit(y, scores)["scikit-learn"]
         versus(
             "fit T",
             f"{label}, {form}",
