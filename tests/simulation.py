@@ -183,3 +183,10 @@ def selective_outcomes(confidence, risk, n, n_draws, max_risk=0.02):
 def beta_population():
     confidence = 1 - np.random.default_rng(0).beta(0.3, 2, POPULATION) / 2
     return confidence, 1 - confidence
+
+
+def real_population(data):
+    proba = data["proba"] if "proba" in data else softmax(data["logits"], axis=1)
+    # Any increasing map into (0.5, 1] makes them the rows of a binary model.
+    confidence = (1 + proba.max(axis=1).astype(float)) / 2
+    return confidence, 1.0 * (proba.argmax(axis=1) != data["y"])

@@ -18,6 +18,8 @@ _GAP_COLOUR = "0.25"
 def draw_points(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "Line2D":
     """Draw a point and an interval for each bin, and a light line through them."""
 
+    from matplotlib.markers import MarkerStyle
+
     strength = _strength(curve)
     size = style.pop("markersize", 6)
     # The line's own markers serve only its legend entry.
@@ -40,8 +42,8 @@ def draw_points(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "
             curve.prob_true,
             s=size**2 * strength,
             marker=style["marker"],
-            facecolors=colours,
-            edgecolors="none",
+            color=colours,
+            linewidths=0 if MarkerStyle(style["marker"]).is_filled() else 1,
             zorder=3,
         )
     return line

@@ -6,7 +6,15 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
-from .._inputs.arrays import Array, ArrayLike, as_floats, namespace, to_device
+from .._inputs.arrays import (
+    Array,
+    ArrayLike,
+    as_floats,
+    is_foreign,
+    namespace,
+    to_device,
+    to_host,
+)
 from .._inputs.blocks import map_blocks, read_block, split_rows, stack_blocks
 from .._inputs.labels import Classes, resolve_classes
 from .._inputs.logits import Logits, softmax
@@ -105,8 +113,7 @@ class PrecomputedClassifier(ClassifierMixin, BaseEstimator):
         given, _ = resolve_classes(
             y, tuple(scores.shape), self.classes, keyword="classes"
         )
-        blocks = (read_block(scores, rows) for rows in split_rows(scores))
-        if self.kind == "logits" and all(map(are_probabilities, blocks)):
+        if self.kind == "logits" and _look_like_probabilities(scores):
             raise ValueError(
                 "X holds probabilities, not logits: every row is within [0, 1] and "
                 "sums to 1. Use PrecomputedClassifier('proba')."
@@ -138,7 +145,27 @@ class PrecomputedClassifier(ClassifierMixin, BaseEstimator):
         scores = as_columns(scores, "predict_proba")
         return namespace(scores).take(scores, to_device(self._order, scores), axis=1)
 
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        # A tensor of classes would tie the pickle to its library and its device.
+        return (
+            state | {"classes": to_host(self.classes)}
+            if is_foreign(self.classes)
+            else state
+        )
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.one_d_array = True
         return tags
+
+
+def _look_like_probabilities(scores: Array) -> bool:
+    if not all(
+        are_probabilities(read_block(scores, rows)) for rows in split_rows(scores)
+    ):
+        return False
+    # Tiny margins of both signs are within rounding of [0, 1] too.
+    return scores.ndim == 2 or bool(
+        to_host(scores).min() >= -0.01 * to_host(scores).max()
+    )

@@ -26,7 +26,7 @@ class CalibrationScorer:
 
     def __init__(
         self,
-        metric: str | tuple[str, ...] | Loss,
+        metric: str | list[str] | Loss,
         options: dict[str, Any],
         *,
         shared: bool = False,
@@ -54,7 +54,7 @@ class CalibrationScorer:
         predictions = predictions_of(estimator, X, y_true, pos_label, sample_weight)
         if callable(self._metric):
             return -float(self._call_loss(self._metric, y_true, predictions))
-        names = (self._metric,) if isinstance(self._metric, str) else self._metric
+        names = [self._metric] if isinstance(self._metric, str) else self._metric
         values = evaluate(Rows(predictions), names, self._options)
         scores = {
             _key(name): -value if METRICS[name].is_loss else value
@@ -152,7 +152,9 @@ def make_calibration_scorer(
             if not _accepts(metric, name):
                 raise UnknownOptionError(f"{name!r} is not an option of {metric!r}.")
         return CalibrationScorer(metric, kwargs)
-    names = tuple(metric) if isinstance(metric, list | tuple) and metric else (metric,)
+    names: list[Any] = (
+        list(metric) if isinstance(metric, list | tuple) and metric else [metric]
+    )
     check_options(
         names, {name: value for name, value in kwargs.items() if name != "pos_label"}
     )

@@ -57,9 +57,7 @@ def predict_classes(
     if hasattr(classifier, "predict"):
         return classifier.predict(X)
     classes = classifier.classes_ if classes is None else classes
-    method: Method = (
-        "predict_proba" if hasattr(classifier, "predict_proba") else "decision_function"
-    )
+    method = available_methods(classifier, "auto")[0]
     scores = as_columns(get_scores(classifier, method, X, len(classes)), method)
     return np.asarray(classes)[to_host(scores).argmax(axis=1)]
 
@@ -104,21 +102,32 @@ def choose_method(
     classifier: Classifier, X: ArrayLike, n_rows: int, n_classes: int, wanted: str
 ) -> Method:
     """Settle which of a fitted classifier's outputs is to be scaled."""
-    has_proba = hasattr(classifier, "predict_proba") and wanted != "decision_function"
-    has_margins = hasattr(classifier, "decision_function") and wanted != "predict_proba"
-    if has_margins and n_classes > 2 and has_pairwise_margins(classifier):
-        if not has_proba:
+    methods = available_methods(classifier, wanted)
+    if (
+        "decision_function" in methods
+        and n_classes > 2
+        and has_pairwise_margins(classifier)
+    ):
+        methods.remove("decision_function")
+        if not methods:
             raise ValueError(
                 "One-vs-one margins have a column for each pair of classes, so they are "
                 "not logits. Use decision_function_shape='ovr' instead of 'ovo'."
             )
-        has_margins = False
-    if not (has_proba or has_margins):
-        missing = "predict_proba or decision_function" if wanted == "auto" else wanted
-        raise ValueError(f"{type(classifier).__name__} has no {missing} to calibrate.")
-    if has_proba and has_margins:
-        has_margins = _margins_are_logits(classifier, X, n_rows, n_classes)
-    return "decision_function" if has_margins else "predict_proba"
+    if len(methods) == 2 and _margins_are_logits(classifier, X, n_rows, n_classes):
+        return "decision_function"
+    return methods[0]
+
+
+def available_methods(classifier: Classifier, wanted: str) -> list[Method]:
+    """Return the outputs that the classifier has and `wanted` allows; at least one."""
+    both: list[Method] = ["predict_proba", "decision_function"]
+    allowed = [method for method in both if wanted in ("auto", method)]
+    if methods := [method for method in allowed if hasattr(classifier, method)]:
+        return methods
+    raise ValueError(
+        f"{type(classifier).__name__} has no {' or '.join(allowed)} to calibrate."
+    )
 
 
 def _margins_are_logits(

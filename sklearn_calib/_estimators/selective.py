@@ -1,6 +1,7 @@
 """A classifier that abstains where it is not sure enough."""
 
 import math
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -128,9 +129,9 @@ class SelectiveClassifier(Wrapper):
         The result is an array of objects, unless both are numbers of one kind.
         """
         accepted = self.accepts(X)
-        if any(
-            abstain_value is label or (abstain_value == label) is True
-            for label in self.classes_.tolist()
+        if (
+            isinstance(abstain_value, str | Real | np.bool_)
+            and abstain_value in self.classes_.tolist()
         ):
             raise ValueError(f"abstain_value={abstain_value!r} is one of the classes.")
         answers, marker = to_host(self.predict(X)), np.asarray(abstain_value)

@@ -35,7 +35,7 @@ from .classifiers import (
 )
 from .folds import Split, Training, make_splits
 from .precomputed import PrecomputedClassifier
-from .scores import predict_classes
+from .scores import available_methods, predict_classes
 
 Prefit: TypeAlias = bool | Literal["auto"]
 
@@ -242,7 +242,7 @@ class Wrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """Take `fitted` as the classifier that predictions come from."""
         classes = classes_of(fitted)
         if classes is None:
-            method = getattr(fitted, "predict_proba", None) or fitted.decision_function
+            method = getattr(fitted, available_methods(fitted, "auto")[0])
             shape = tuple(as_scores(method(X), "The classifier's output").shape)
             classes, _ = resolve_classes(y, shape, keyword="classes_")
         self._check_n_classes(len(classes))

@@ -42,7 +42,12 @@ def as_numbers(values: ArrayLike, name: str) -> Array:
     if is_foreign(values):
         return values.detach() if is_tensor(values) else values
     try:
-        array = np.asarray(values)
+        is_masked = isinstance(values, np.ma.MaskedArray)
+        array = (
+            values.astype(np.float64).filled(np.nan)
+            if is_masked
+            else np.asarray(values)
+        )
         if array.dtype.kind == "c":
             raise TypeError("Complex data not supported")
         return array if array.dtype.kind in "fiub" else array.astype(np.float64)

@@ -26,7 +26,9 @@ _MAX_BLOCK_ROWS = 2**17
 _BLOCKS_PER_THREAD = 16
 # The passes are bound by memory and by the interpreter's lock long before this.
 _MAX_THREADS = 8
-_TILE_VALUES = 4096
+_TILE_VALUES = 2**16
+#: The `narrow` of a pass that compares the entries of each row.
+COLUMNWISE = 20
 
 
 def split_rows(matrix: Array) -> list[slice]:
@@ -132,20 +134,12 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def _by_columns(block: Array) -> Array:
-    """Copy to Fortran order in tiles that stay in the fastest cache."""
-    n_rows, width = block.shape
-    tile = _TILE_VALUES // width
-    whole = n_rows - n_rows % tile
-    if width <= 4 or n_rows < 16 * tile:
-        return np.asfortranarray(block)
-    columns = np.empty((width, n_rows), block.dtype)
-    # A ufunc walks the axes in the order given, where a copy would reorder them.
-    np.positive(
-        block[:whole].reshape(-1, tile, width).transpose(0, 2, 1),
-        out=columns[:, :whole].reshape(width, -1, tile).transpose(1, 0, 2),
-    )
-    columns[:, whole:] = block[whole:].T
-    return columns.T
+    """Copy to Fortran order in tiles that stay in the core's own cache."""
+    columns = np.empty(block.shape, block.dtype, order="F")
+    step = _TILE_VALUES // block.shape[1]
+    for start in range(0, len(block), step):
+        columns[start : start + step] = block[start : start + step]
+    return columns
 
 
 def _allowed_threads() -> int:

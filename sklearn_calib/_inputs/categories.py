@@ -14,10 +14,6 @@ _SAMPLE = 1024
 
 def as_column(values: ArrayLike, name: str) -> Any:
     """Return a non-empty 1-D NumPy array, or a series that numbers itself faster."""
-    if values is None:
-        raise ValueError(
-            f"Expected array-like (array or non-string sequence), got None for {name}."
-        )
     column = values if _numbers_itself(values) else to_host(values)
     if isinstance(values, list | tuple) and column.dtype.kind == "U":
         # NumPy would spell a NaN among strings as the label "nan".

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from .arrays import Array, ArrayLike, Integers
+from .blocks import read_block
 from .labels import Classes, positive_column, resolve_classes
 from .probabilities import as_scores, read_probabilities
-from .weights import Weights, check_weights
+from .weights import Weights, check_weights, take_weights
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Predictions:
     #: For pooled folds, the row of the user's data that each row is.
     source_rows: Integers | None = None
 
+    is_checked: bool = False
+
     @property
     def repeats(self) -> float:
         """How many times a row of the user's data appears, on average."""
@@ -33,7 +36,21 @@ class Predictions:
 
     def read(self, rows: slice, narrow: int = 4) -> Array:
         """Return a checked block with a column for every class."""
+        if self.is_checked:
+            return read_block(self.proba, rows, narrow)
         return read_probabilities(self.proba, rows, self.positive, narrow)
+
+    def part(self, rows: slice, narrow: int) -> "Predictions":
+        """Return one block, checked and laid out once for many reductions."""
+        proba, weights = self.read(rows, narrow), take_weights(self.weights, rows)
+        return Predictions(
+            proba,
+            self.classes,
+            self.truth[rows],
+            self.positive,
+            weights,
+            is_checked=True,
+        )
 
 
 def check_predictions(

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._inputs.arrays import ArrayLike
+from .._inputs.arrays import ArrayLike, Floats
+from .._inputs.blocks import COLUMNWISE, split_rows, sum_blocks
 from .._inputs.labels import check_classes, positive_column, resolve_classes
 from .._inputs.predictions import Predictions
 from .._inputs.probabilities import as_scores
@@ -14,7 +15,7 @@ from .bins import Bins, fixed_bins
 from .columns import class_residuals
 from .curve import Interval, ReliabilityCurve, curve_from_tally
 from .norms import binned_error
-from .proper import surprise
+from .proper import row_losses
 from .rows import Confidence, Rows, resolve_confidence
 from .tally import Tally, tally_event
 
@@ -61,11 +62,7 @@ class CalibrationAccumulator:
         bins = fixed_bins(n_bins)
         bins.require_unit_interval()
         self.edges = bins.edges
-        self._sums = {
-            "bins": np.zeros((4, len(bins))),
-            "classes": np.zeros((len(self.labels), len(bins))),
-            "scores": np.zeros(3),
-        }
+        self._sums = np.zeros(3 + (4 + len(self.labels)) * len(bins))
 
     def update(
         self, y_true: ArrayLike, y_proba: ArrayLike, sample_weight: ArrayLike = None
@@ -85,19 +82,14 @@ class CalibrationAccumulator:
         proba = as_scores(y_proba, "y_proba")
         _, truth = resolve_classes(y_true, tuple(proba.shape), self.labels)
         weights = check_weights(sample_weight, len(truth), allow_all_zero=True)
-        rows = Rows(Predictions(proba, self.labels, truth, self._positive, weights))
-        rows.load(self.confidence, "top_label", "true_class", "squared_error")
-        scores = (
-            rows["squared_error"],
-            surprise(rows["true_class"]),
-            rows.event("top_label").happened,
-        )
+        batch = Predictions(proba, self.labels, truth, self._positive, weights)
         bins = self._bins()
-        self._add(
-            bins=tally_event(rows.event(self.confidence), bins).sums,
-            classes=class_residuals(rows.predictions, bins),
-            scores=np.array([weighted_sum(values, weights) for values in scores]),
-        )
+
+        def visit(rows: slice) -> Floats:
+            return self._reduce(Rows(batch.part(rows, COLUMNWISE)), bins)
+
+        # A new array, never an update in place: copies share the old one.
+        self._sums = self._sums + sum_blocks(visit, split_rows(proba), heavy=True)
         return self
 
     def result(self) -> dict[str, float]:
@@ -108,18 +100,16 @@ class CalibrationAccumulator:
         dict
             ``"ece"``, ``"classwise_ece"``, ``"brier"``, ``"nll"`` and ``"accuracy"``.
         """
-        tally = Tally(self._sums["bins"])
+        scores, tally, residuals = self._unpack()
         total = tally.mass.sum()
         if total == 0:
             raise ValueError(
                 "The accumulator is empty: call update with some rows first."
             )
-        brier, nll, accuracy = (self._sums["scores"] / total).tolist()
+        brier, nll, accuracy = (scores / total).tolist()
         return {
             "ece": float(binned_error(tally)),
-            "classwise_ece": float(
-                np.abs(self._sums["classes"]).sum(axis=1).mean() / total
-            ),
+            "classwise_ece": float(np.abs(residuals).sum(axis=1).mean() / total),
             "brier": brier,
             "nll": nll,
             "accuracy": accuracy,
@@ -143,7 +133,7 @@ class CalibrationAccumulator:
         accuracy = self.result()["accuracy"]
         return curve_from_tally(
             self._bins(),
-            Tally(self._sums["bins"]),
+            self._unpack()[1],
             interval,
             confidence_level,
             accuracy=accuracy,
@@ -162,7 +152,7 @@ class CalibrationAccumulator:
             if value != theirs[name]:
                 raise ValueError(f"Cannot merge accumulators that differ in {name}.")
         merged = copy.copy(self)
-        merged._add(**other._sums)
+        merged._sums = self._sums + other._sums
         return merged
 
     def __radd__(self, other: Any) -> Self:
@@ -172,12 +162,28 @@ class CalibrationAccumulator:
     def __repr__(self) -> str:
         return (
             f"<CalibrationAccumulator: {len(self.labels)} classes, {len(self.edges) - 1} "
-            f"bins, total weight {self._sums['bins'][0].sum():,.10g}>"
+            f"bins, total weight {self._unpack()[1].mass.sum():,.10g}>"
         )
 
-    def _add(self, **sums: Any) -> None:
-        # New arrays, never updates in place: copies share the old ones.
-        self._sums = {name: mine + sums[name] for name, mine in self._sums.items()}
+    def _reduce(self, rows: Rows, bins: Bins) -> Floats:
+        """Return the sums of some rows as one vector, which `_unpack` takes apart."""
+        rows.load(self.confidence, "top_label", "true_class", "squared_error")
+        scores = (
+            row_losses(rows, "brier"),
+            row_losses(rows, "nll"),
+            rows.event("top_label").happened,
+        )
+        parts = (
+            [weighted_sum(values, rows.weights) for values in scores],
+            tally_event(rows.event(self.confidence), bins).sums,
+            class_residuals(rows.predictions, bins),
+        )
+        return np.concatenate(parts, axis=None)
+
+    def _unpack(self) -> tuple[Floats, Tally, Floats]:
+        """Return the three scores' sums, the tally, and the classes' residuals."""
+        by_bin = self._sums[3:].reshape(-1, len(self.edges) - 1)
+        return self._sums[:3], Tally(by_bin[:4]), by_bin[4:]
 
     def _bins(self) -> Bins:
         uniform = fixed_bins(len(self.edges) - 1)

@@ -6,7 +6,14 @@ from typing import TypeVar
 import numpy as np
 
 from .._inputs.arrays import Array, Floats, Integers, namespace, to_device, to_host
-from .._inputs.blocks import map_blocks, map_shares, read_block, split_rows, sum_blocks
+from .._inputs.blocks import (
+    COLUMNWISE,
+    map_blocks,
+    map_shares,
+    read_block,
+    split_rows,
+    sum_blocks,
+)
 from .._inputs.predictions import Predictions
 from .._inputs.rowwise import pick
 from .._inputs.weights import Weights, take_weights, total_weight
@@ -27,7 +34,7 @@ def tally_classes(predictions: Predictions, binning: Binning) -> Tally:
     if binning.fixed is not None:
         return Tally(_sum_classes(predictions, binning.fixed, with_mass=True))
 
-    def padded_sums(event: Event) -> Floats:
+    def padded_sums(_: int, event: Event) -> Floats:
         bins, tally = bin_event(event, binning)
         sums = np.zeros((4, binning.n_bins))
         sums[:, : len(bins)] = tally.sums
@@ -59,22 +66,27 @@ def class_residuals(predictions: Predictions, bins: Bins) -> Floats:
     return sum_blocks(visit, split_rows(predictions.proba))
 
 
-def map_classes(function: Callable[[Event], T], predictions: Predictions) -> list[T]:
-    """Check the matrix, then return ``function(event)`` for each of its columns."""
+def map_classes(
+    function: Callable[[int, Event], T], predictions: Predictions
+) -> list[T]:
+    """Check the matrix, then return ``function(column, event)`` for each column."""
     map_blocks(lambda rows: predictions.read(rows).shape, split_rows(predictions.proba))
     n_classes = len(predictions.classes)
     step = min(_COLUMNS_AT_ONCE, -(-n_classes // 8))
     strips = [slice(i, min(i + step, n_classes)) for i in range(0, n_classes, step)]
 
     def visit(strip: slice) -> list[T]:
-        return [function(event) for event in class_events(predictions, strip)]
+        return [
+            function(k, event)
+            for k, event in enumerate(_class_events(predictions, strip), strip.start)
+        ]
 
     is_large = len(predictions.truth) >= 20_000
     results = map_blocks(visit, strips) if is_large else map(visit, strips)
     return [result for strip in results for result in strip]
 
 
-def class_events(predictions: Predictions, columns: slice) -> list[Event]:
+def _class_events(predictions: Predictions, columns: slice) -> list[Event]:
     """Return the events of some columns of a matrix that has been checked."""
     every_row = slice(0, len(predictions.truth))
     if predictions.proba.ndim == 1:
@@ -107,7 +119,7 @@ def _sum_classes(predictions: Predictions, bins: Bins, *, with_mass: bool) -> Fl
         mass, squares, confidence, hits = sums
         totals = np.zeros(n_classes)
         for rows in blocks:
-            block, truth = predictions.read(rows, 20), predictions.truth[rows]
+            block, truth = predictions.read(rows, COLUMNWISE), predictions.truth[rows]
             weights = take_weights(predictions.weights, rows)
             totals += _column_sums(block, weights)
             true_slots = truth * n_bins + bins.index(to_host(pick(block, truth)))

@@ -23,6 +23,7 @@ Interval: TypeAlias = Literal["wilson", "wald"]
 
 _SMOOTH_POINTS = 50
 _CELLS_PER_POINT = 10
+_BAND_LEVELS = 256
 _BAND_DRAWS = 400
 
 
@@ -251,6 +252,8 @@ def _isotonic_band(event: Event, confidence_level: float, repeats: float) -> Flo
     if repeats > 1:
         spaced = np.arange(0, len(event.confidence), repeats).astype(np.intp)
         event = event.take(np.argsort(event.confidence)[spaced])
-    tally, _, fits = draw_isotonic_fits(event, _BAND_DRAWS, np.random.default_rng(0))
+    tally, _, fits = draw_isotonic_fits(
+        event, _BAND_LEVELS, _BAND_DRAWS, np.random.default_rng(0)
+    )
     tail = (1 - confidence_level) / 2
     return np.vstack((tally.confidence, np.quantile(fits, [tail, 1 - tail], axis=0)))

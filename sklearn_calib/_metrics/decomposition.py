@@ -19,7 +19,7 @@ from .proper import brier_of, nll_of, surprise
 from .rows import Event, Rows
 
 # Shared among the classes, whose noise averages out in their sum.
-_FLOOR_DRAWS = 40
+_FLOOR_DRAWS = 25
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,8 @@ def decompose_score(
     elif metric == "brier":
         n_draws = max(_FLOOR_DRAWS // n_classes, 2)
         parts = map_classes(
-            lambda e: _isotonic_parts(e, metric, n_draws), rows.predictions
+            lambda k, event: _isotonic_parts(event, metric, n_draws, seed=k),
+            rows.predictions,
         )
         refinement, floor = np.sum(parts, axis=0).tolist()
     else:
@@ -139,11 +140,17 @@ def base_rate_score(rows: Rows, metric: Literal["brier", "nll"]) -> float:
     )
 
 
-def _isotonic_parts(event: Event, metric: str, n_draws: int) -> tuple[float, float]:
+def _isotonic_parts(
+    event: Event, metric: str, n_draws: int, seed: int = 0
+) -> tuple[float, float]:
     """Return the score after isotonic regression, and the noise floor of its gain."""
     _, mass, fit = fit_isotonic(event)
     refinement = np.average(_expected_loss(fit, metric), weights=mass)
-    tally, drawn, fits = draw_isotonic_fits(event, n_draws, np.random.default_rng(0))
+    # Steps hold about n ** (2/3) rows. Bins that are not far narrower would hide noise.
+    n_levels = round(100 * np.cbrt(effective_size(event.weights, len(event.happened))))
+    tally, drawn, fits = draw_isotonic_fits(
+        event, n_levels, n_draws, np.random.default_rng(seed)
+    )
     stated = tally.confidence
     if metric == "brier":
         before = drawn * (1 - 2 * stated) + stated**2

@@ -9,8 +9,6 @@ from .ranks import rank_hits
 from .rows import Event
 from .tally import Tally, tally_slots
 
-_NULL_LEVELS = 256
-
 
 def fit_isotonic(event: Event) -> tuple[Floats, Floats, Floats]:
     """Return the lowest confidence, the weight and the frequency of each flat step."""
@@ -27,16 +25,16 @@ def fit_isotonic(event: Event) -> tuple[Floats, Floats, Floats]:
 
 
 def draw_isotonic_fits(
-    event: Event, n_draws: int, random: Random
+    event: Event, n_levels: int, n_draws: int, random: Random
 ) -> tuple[Tally, Floats, Floats]:
     """Return narrow bins, a calibrated model's frequencies in them, and their fits."""
     event = event.counted()
-    slots = arcsine_levels(event.confidence, _NULL_LEVELS)
-    sums = tally_slots(event, slots, _NULL_LEVELS).sums
+    slots = arcsine_levels(event.confidence, n_levels)
+    sums = tally_slots(event, slots, n_levels).sums
     occupied = sums[0] > 0
     tally = Tally(sums[:, occupied])
     residuals = np.concatenate(
-        list(draw_residuals(event, slots, _NULL_LEVELS, n_draws, random))
+        list(draw_residuals(event, slots, n_levels, n_draws, random))
     )
     frequencies = tally.confidence + residuals[:, occupied] / tally.mass
     # Lifting each draw above the one before lets one call of the solver fit them all.

@@ -9,6 +9,7 @@ from .._inputs.weights import weighted_mean
 from .rows import Rows
 
 _EPSILON = np.finfo(np.float64).eps
+WORST_SURPRISE = float(-np.log(_EPSILON))
 
 
 def brier_loss(

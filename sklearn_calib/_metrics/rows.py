@@ -14,7 +14,7 @@ from .._inputs.arrays import (
     namespace,
     to_host,
 )
-from .._inputs.blocks import map_blocks, split_rows
+from .._inputs.blocks import COLUMNWISE, map_blocks, split_rows
 from .._inputs.options import check_choice
 from .._inputs.predictions import Predictions, check_predictions
 from .._inputs.rowwise import pick, row_dot, top_probability
@@ -81,7 +81,9 @@ class Rows:
         missing = {f: np.empty(len(self)) for f in fields if f not in self._values}
 
         def visit(rows: slice) -> None:
-            block = self.predictions.read(rows, 20 if "top_label" in missing else 4)
+            block = self.predictions.read(
+                rows, COLUMNWISE if "top_label" in missing else 4
+            )
             for field, values in missing.items():
                 values[rows] = to_host(self._reduce(field, block, rows))
 

@@ -95,6 +95,8 @@ def fit_temperature(
     problem, shortfall, n_left_out = _survey(problem)
     observed = weighted_mean(shortfall, problem.weights)
     if observed == 0:
+        if problem.mean(lambda block: (row_sum(block),), 1.0)[0] == 0:
+            return TemperatureFit(FLATTEST, problem, "chance", n_left_out)
         scale = _scale_without_mistakes(problem, has_probabilities)
         return TemperatureFit(1 / scale, problem, "no_mistakes", n_left_out)
 

@@ -69,7 +69,7 @@ def examine(
         "base_rate_brier": base_rate_score(rows, "brier"),
         "ece": ece | {"verdict": examiner.verdict(ece)},
         "classwise_ece": classwise_ece_of(
-            rows, classwise_bins, debias=options["debias"]
+            rows, classwise_bins, options["strategy"], debias=options["debias"]
         ),
         "aurc": aurc_of(rows),
         "excess_aurc": excess_aurc_of(rows),

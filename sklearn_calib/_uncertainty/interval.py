@@ -13,7 +13,7 @@ from .._metrics.bins import check_binning
 from .._metrics.columns import tally_classes
 from .._metrics.norms import binned_error
 from .._metrics.null import Seed
-from .._metrics.proper import accuracy_of, row_losses
+from .._metrics.proper import WORST_SURPRISE, accuracy_of, row_losses
 from .._metrics.rows import Rows
 from .._metrics.tally import Tally, bin_event
 from .margins import GapNoise, MeanNoise, least_systematic_gap, proportion_interval
@@ -90,7 +90,7 @@ def calibration_interval(
     >>> from sklearn_calib import calibration_interval
     >>> result = calibration_interval([1] * 140 + [0] * 60, [0.9] * 200)
     >>> round(result.low, 2), round(result.estimate, 2), round(result.high, 2)
-    (0.14, 0.2, 0.27)
+    (0.14, 0.2, 0.26)
     """
     options = check_offered("calibration_interval", metric, _OFFERED, options)
     check_fraction("confidence_level", confidence_level)
@@ -138,7 +138,7 @@ def score_interval(
     if metric == "brier":
         rare = worst = 1.0 if len(rows.predictions.classes) == 2 else 2.0
     else:
-        rare, worst = math.log(size + 1), math.inf
+        rare, worst = math.log(size + 1), WORST_SURPRISE
     if weights is not None:
         weights = np.append(weights, weights.sum() / size)
     _, padded = MeanNoise.of(np.append(losses, rare), weights).interval(

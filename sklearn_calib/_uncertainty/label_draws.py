@@ -26,7 +26,7 @@ def draw_class_hits(
     """Return the classwise tally, and batches of the hits that drawn labels give it."""
     tally = tally_classes(predictions, binning)
     bins = binning.fixed or map_classes(
-        lambda e: binning.bins_for(e.confidence, e.weights), predictions
+        lambda _, e: binning.bins_for(e.confidence, e.weights), predictions
     )
     order = _canonical_order(predictions)
     n_classes, n_bins = tally.mass.shape

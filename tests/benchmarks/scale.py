@@ -3,6 +3,7 @@
 Run ``python -m tests.benchmarks.scale [section ...]``.
 """
 
+import compileall
 import subprocess
 import sys
 import time
@@ -143,7 +144,7 @@ def overheads():
             times = race({m: partial(m.predict_proba, X[:1]) for m in (model, scaler)})
             row(
                 f"one row, {cls.__name__} over {model}",
-                f"{times[scaler] - times[model]:.3f}",
+                milliseconds(times[scaler] - times[model]),
             )
 
     grid = {"var_smoothing": [1e-9, 1e-6]}
@@ -160,6 +161,7 @@ def overheads():
         *set(Parallel(2)(delayed(blocks._allowed_threads)() for _ in range(4))),
     )
 
+    compileall.compile_dir(sc.__path__[0], quiet=1)  # As installing does.
     code = (
         "import time, sklearn.calibration; start = time.perf_counter(); "
         "import sklearn_calib; print(time.perf_counter() - start)"

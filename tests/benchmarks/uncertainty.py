@@ -8,7 +8,6 @@ import warnings
 
 import numpy as np
 from joblib import Parallel, delayed
-from scipy.special import softmax
 
 from tests.simulation import (
     COMPARISONS,
@@ -17,6 +16,7 @@ from tests.simulation import (
     TESTS,
     Cell,
     beta_population,
+    real_population,
     selective_outcomes,
 )
 from tests.synthetic import load_real
@@ -102,12 +102,7 @@ def populations():
         ("cifar100_vgg19", 0.1),
     ]:
         if data := load_real(name):
-            proba = (
-                data["proba"] if "proba" in data else softmax(data["logits"], axis=1)
-            )
-            # Any increasing map into (0.5, 1] makes them the rows of a binary model.
-            confidence = (1 + proba.max(axis=1).astype(float)) / 2
-            yield name, confidence, 1.0 * (proba.argmax(axis=1) != data["y"]), max_risk
+            yield name, *real_population(data), max_risk
 
 
 def guarantee():

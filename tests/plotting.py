@@ -1,0 +1,12 @@
+"""A pytest plugin, so that the package's doctests also draw without a screen."""
+
+import matplotlib.pyplot as plt
+import pytest
+
+plt.switch_backend("agg")
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
