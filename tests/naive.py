@@ -29,7 +29,7 @@ def temperature(logits, y, weights=None):
 
 @st.composite
 def predictions(draw, classes=(2, 3, 5, 30, 70)):
-    """Draw labels, probabilities and integer weights, with ties, zeros and edge values."""
+    """Draw labels, probabilities and integer weights, with ties and edge values."""
     n, k = draw(st.integers(1, 60)), draw(st.sampled_from(classes))
     rng = np.random.default_rng(draw(st.integers(0, 2**16)))
     proba = rng.dirichlet(np.full(k, draw(st.sampled_from([0.05, 1.0]))), n)
@@ -42,5 +42,5 @@ def predictions(draw, classes=(2, 3, 5, 30, 70)):
 
 
 def case_a():
-    """Return labels and probabilities of 0.1 and 0.9 that come true 20% and 80% of the time."""
+    """Return forecasts of 0.1 and 0.9 that come true 20% and 80% of the time."""
     return np.repeat([1, 0, 1, 0], [4, 16, 16, 4]), np.repeat([0.1, 0.9], 20)

@@ -104,7 +104,7 @@ class Cell:
         return ours / theirs
 
     def rejections(self, metric, n_draws, **own):
-        """Return how often the test rejects at 5%. Its level is exact for 99 resamples."""
+        """Return how often the test rejects at 5%. That is exact for 99 resamples."""
         results = (
             sc.calibration_test(
                 y,
@@ -122,7 +122,7 @@ class Cell:
     def comparison(self, metric, n_draws, *, against_twin=False):
         """Return the coverage and the rejection rate of a comparison.
 
-        It is with the calibrated model, or between two equally noisy copies of this one.
+        It is with the calibrated model, or between two noisy copies of this one.
         """
         a, b = self.true, self.stated
         truth = true_values(b, self.true)[metric] - true_values(a, self.true)[metric]

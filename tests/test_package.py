@@ -72,8 +72,7 @@ def test_one_private_name_of_scikit_learn():
 
 
 def test_importing_loads_no_optional_library():
-    code = "import sys, sklearn_calib; print({'matplotlib', 'torch', 'dask'} & set(sys.modules))"
-    assert (
-        subprocess.check_output([sys.executable, "-c", code], text=True).strip()
-        == "set()"
-    )
+    code = "import sys, sklearn_calib; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "sklearn_calib" in loaded
+    assert not {"matplotlib", "torch", "dask"} & set(loaded)

@@ -84,7 +84,7 @@ def test_boosters_get_weights_and_stop_early(booster, frame):
 
 def test_a_skorch_network(frame):
     skorch, torch = pytest.importorskip("skorch"), pytest.importorskip("torch")
-    X, y = frame[0].iloc[:, 1:].to_numpy(np.float32), frame[1]
+    X, y = frame[0].iloc[:, 1:].to_numpy(np.float32, copy=True), frame[1]
     torch.manual_seed(0)
     module = torch.nn.Sequential(
         torch.nn.Linear(5, 200), torch.nn.ReLU(), torch.nn.Linear(200, y.max() + 1)

@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 GREY = "0.45"
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Markers differ too.
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "osD^vPX"
 _CURVE = "calibration-curve"
@@ -20,7 +20,7 @@ def get_axes(ax: "Axes | None", size: tuple[float, float]) -> "Axes":
         import matplotlib.pyplot as plt
     except ImportError as error:
         raise ImportError(
-            "Plots need matplotlib, which comes with the 'plot' extra of sklearn_calib: "
+            "Plots need matplotlib, which is the 'plot' extra of sklearn_calib: "
             'run pip install ".[plot]" in its folder, or pip install matplotlib.'
         ) from error
     # Margins in proportion to the font cost half the drawing time of a layout engine.
@@ -76,7 +76,7 @@ def legend_label(name: Any, figures: str) -> str:
     return figures if name is None else f"{name} ({figures})"
 
 
-def finish(ax: "Axes", xlabel: str, ylabel: str, despine: bool, loc: str) -> None:
+def finish(ax: "Axes", xlabel: str, ylabel: str, despine: bool) -> None:
     """Label the axes and draw the legend, taking no `$` for mathematics."""
     ax.set_xlabel(xlabel, parse_math=False)
     ax.set_ylabel(ylabel, parse_math=False)
@@ -86,7 +86,11 @@ def finish(ax: "Axes", xlabel: str, ylabel: str, despine: bool, loc: str) -> Non
         if (line.get_gid() or "").startswith(_CURVE)
     }
     legend = ax.legend(
-        loc=loc, fontsize="small", framealpha=0.85, edgecolor="none", handlelength=1.6
+        loc="upper left",
+        fontsize="small",
+        framealpha=0.85,
+        edgecolor="none",
+        handlelength=1.6,
     )
     # Long names must not squeeze the axes of a small subplot.
     legend.set_in_layout(False)

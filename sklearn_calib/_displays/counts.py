@@ -22,7 +22,7 @@ def find_strip(ax: "Axes") -> "Axes | None":
 
 
 def draw_counts(ax: "Axes", curve: ReliabilityCurve, colour: Any) -> "Axes":
-    """Draw the counts of `curve` inside `ax`, so that the user's layout is untouched."""
+    """Draw the counts of `curve` inside `ax`, leaving the user's layout alone."""
     from matplotlib.collections import PolyCollection
     from matplotlib.colors import to_rgba
     from matplotlib.ticker import FixedFormatter, FixedLocator

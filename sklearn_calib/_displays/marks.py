@@ -85,11 +85,8 @@ def draw_bars(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "Li
         linewidths=1.1,
         zorder=3,
     )
-    return ax.plot(
-        curve.prob_pred,
-        curve.prob_true,
-        **{"linestyle": "none", "markersize": 3} | style,
-    )[0]
+    dots: dict[str, Any] = {"linestyle": "none", "markersize": 3}
+    return ax.plot(curve.prob_pred, curve.prob_true, **dots | style)[0]
 
 
 def draw_fit(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "Line2D":
@@ -103,13 +100,13 @@ def draw_fit(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "Lin
             x, curve.low, curve.high, color=style["color"], alpha=0.18, linewidth=0
         )
     # Where all rows are at one confidence, the line has no length.
-    marker = {"marker": "o"} if np.ptp(x) < 0.01 else {}
+    marker: dict[str, Any] = {"marker": "o"} if np.ptp(x) < 0.01 else {}
     return ax.plot(x, y, **marker | style)[0]
 
 
 def draw_band(ax: "Axes", curve: ReliabilityCurve) -> None:
     """Shade where a calibrated model's curve would fall."""
-    label = f"Where a calibrated model would fall ({100 * curve.confidence_level:g}%)"
+    label = f"Range if calibrated ({100 * curve.confidence_level:g}%)"
     x, low, high = curve.band
     ax.fill_between(
         x,

@@ -162,7 +162,7 @@ class ReliabilityDisplay(Display):
         ax.set_xlim(-0.02, 1.02)
         ax.set_ylim(BOTTOM if self.count_ax_ else -0.02, 1.02)
         ax.set_yticks(np.linspace(0, 1, 6))
-        finish(ax, *labels, despine, "upper left")
+        finish(ax, *labels, despine)
         if self.count_ax_:
             ax.yaxis.label.set_y((0.5 - BOTTOM) / (1.02 - BOTTOM))
         marks.place_legend(ax)
@@ -182,7 +182,8 @@ class ReliabilityDisplay(Display):
         )
 
     def _label(self, curve: ReliabilityCurve, name: str | None) -> str:
-        error = f"{_ERROR_NAMES.get(curve.strategy, 'ECE')} {curve.ece:.{3 if curve.ece >= 0.01 else 4}f}"
+        digits = 3 if curve.ece >= 0.01 else 4
+        error = f"{_ERROR_NAMES.get(curve.strategy, 'ECE')} {curve.ece:.{digits}f}"
         if len(self.curves) == 1:
             return legend_label(name, f"{error}, accuracy {curve.accuracy:.3f}")
         prefix = "" if name is None else f"{name}, "

@@ -126,7 +126,7 @@ class RiskCoverageDisplay(Display):
             ax, legend_label(self.name if name is None else name, figures), curve_kwargs
         )
         # Ties can put the first point far to the right, or make it the only one.
-        first = (
+        first: dict[str, Any] = (
             {"marker": "o", "markersize": 4, "markevery": [0]}
             if self.coverage[0] > 0.01
             else {}
@@ -160,7 +160,6 @@ class RiskCoverageDisplay(Display):
             "Coverage (share of rows accepted)",
             "Risk (error rate among accepted rows)",
             despine,
-            "upper left",
         )
         return self
 

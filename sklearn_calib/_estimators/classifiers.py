@@ -59,8 +59,8 @@ def require_probabilities(classifier: Classifier) -> None:
     """Refuse a classifier that has only margins."""
     if not hasattr(classifier, "predict_proba"):
         raise AttributeError(
-            f"{type(classifier).__name__} has no predict_proba. TemperatureScaler turns "
-            "its margins into probabilities."
+            f"{type(classifier).__name__} has no predict_proba. TemperatureScaler "
+            "turns its margins into probabilities."
         )
 
 

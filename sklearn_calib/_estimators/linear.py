@@ -10,8 +10,8 @@ from .._inputs.logits import Logits
 from .._solvers.linear import apply_map, default_alpha, fit_linear, identity_map
 from .._solvers.temperature import FLATTEST, TemperatureFit
 from .classifiers import Classifier, top_classes
+from .prefit import Prefit
 from .scaler import ResponseMethod, Scaler, warn_of_chance
-from .wrapper import Prefit
 
 _MAX_MATRIX_CLASSES = 1000
 
@@ -58,7 +58,7 @@ class LinearScaler(Scaler):
             if is_auto
             else float(self.alpha)
         )
-        # A bias alone can make one temperature useless. The map may yet find the signal,
+        # A bias alone can make one temperature useless. The map may yet find a signal,
         # but not once a huge temperature has flattened it.
         self.temperature_ = fit.temperature / (
             FLATTEST if fit.outcome == "chance" else 1
@@ -78,7 +78,7 @@ class LinearScaler(Scaler):
         is_number = isinstance(self.alpha, Real) and 0 <= self.alpha < np.inf
         if not is_number and self.alpha != "auto":
             raise ValueError(
-                f"alpha must be 'auto' or a finite number, 0 or more; got {self.alpha!r}."
+                f"alpha must be 'auto', or finite and 0 or more; got {self.alpha!r}."
             )
 
 

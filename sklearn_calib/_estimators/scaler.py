@@ -18,8 +18,9 @@ from .._solvers.temperature import Problem, TemperatureFit, fit_temperature
 from .classifiers import Classifier, require_fitted, thaw
 from .folds import Split, Training
 from .precomputed import PrecomputedClassifier
+from .prefit import Prefit
 from .scores import aligned_scores, choose_method, get_scores
-from .wrapper import Prefit, Wrapper
+from .wrapper import Wrapper
 
 ResponseMethod: TypeAlias = Literal["auto", "decision_function", "predict_proba"]
 
@@ -43,7 +44,7 @@ class Scaler(Wrapper):
         self.n_jobs = n_jobs
 
     def predict_proba(self, X: ArrayLike) -> Array:
-        """Return calibrated probabilities, with the columns in the order of `classes_`."""
+        """Return calibrated probabilities, a column for each of `classes_`."""
         logits = self._logits(X)
         return stack_blocks(
             lambda rows: softmax(self._map(logits, rows)), logits.scores
@@ -119,7 +120,7 @@ class Scaler(Wrapper):
         )
         if n_usable < n_held_out:
             warn(
-                f"{n_held_out - n_usable} held-out rows are left out of the calibration: "
+                f"{n_held_out - n_usable} held-out rows are left out of the fit: "
                 "their training fold was missing their class, or had only one."
             )
             scores, rows = scores[kept], rows[kept]
@@ -150,12 +151,13 @@ class Scaler(Wrapper):
             fit = fit_temperature(problem, has_probabilities=has_probabilities)
         if fit.n_left_out:
             warn(
-                f"{fit.n_left_out} rows are left out of the fit: their true class has a logit of -inf."
+                f"{fit.n_left_out} rows are left out of the fit: their true class "
+                "has a logit of -inf."
             )
         if fit.outcome == "no_mistakes":
             warn(
-                "The classifier makes no mistake on the calibration rows, so they cannot "
-                "show how sure it should be. Are they its training rows?"
+                "The classifier makes no mistake on the calibration rows, so they "
+                "cannot show how sure it should be. Are they its training rows?"
             )
         self.floor_ = fit.problem.logits.floor or 0.0
         self._fit_map(fit)

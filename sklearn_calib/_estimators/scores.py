@@ -53,7 +53,7 @@ def get_scores(
 def predict_classes(
     classifier: Classifier, X: ArrayLike, classes: Classes | None
 ) -> Any:
-    """Return the classifier's predictions, or its top classes if it has no `predict`."""
+    """Return the classifier's predictions; without `predict`, its top classes."""
     if hasattr(classifier, "predict"):
         return classifier.predict(X)
     classes = classifier.classes_ if classes is None else classes
@@ -111,8 +111,8 @@ def choose_method(
         methods.remove("decision_function")
         if not methods:
             raise ValueError(
-                "One-vs-one margins have a column for each pair of classes, so they are "
-                "not logits. Use decision_function_shape='ovr' instead of 'ovo'."
+                "One-vs-one margins have a column for each pair of classes, so they "
+                "are not logits. Use decision_function_shape='ovr', not 'ovo'."
             )
     if len(methods) == 2 and _margins_are_logits(classifier, X, n_rows, n_classes):
         return "decision_function"

@@ -27,8 +27,9 @@ from .._metrics.rows import Event
 from .._solvers.threshold import certify_threshold, rows_needed, threshold_for_coverage
 from .classifiers import Classifier, is_pairwise, require_fitted, require_probabilities
 from .folds import Split, Training
+from .prefit import Prefit
 from .scores import as_columns, get_scores, predict_classes
-from .wrapper import Prefit, Wrapper
+from .wrapper import Wrapper
 
 
 class SelectiveClassifier(Wrapper):
@@ -185,8 +186,9 @@ class SelectiveClassifier(Wrapper):
             splits = splits[:1]
             if is_pairwise(training.classifier):
                 raise ValueError(
-                    "With max_risk, a classifier on a precomputed kernel must be fitted "
-                    "already: trained on some rows, it could not take a kernel with all."
+                    "With max_risk, a classifier on a precomputed kernel must be "
+                    "fitted already: trained on some of the rows, it could not take "
+                    "a kernel with all of them."
                 )
             fitted, X_test = training.fit_split(*splits[0])
             answers = [_answers(fitted, X_test)]
@@ -219,12 +221,12 @@ class SelectiveClassifier(Wrapper):
         threshold = certify_threshold(errors, max_risk, 1 - self.confidence_level)
         if threshold == math.inf:
             n_rows = effective_size(errors.weights, len(errors.happened))
+            needed = rows_needed(max_risk, 1 - self.confidence_level)
             warn(
                 f"No threshold can be certified for max_risk={max_risk:g} at "
-                f"confidence_level={self.confidence_level:g}, so nothing is accepted. It "
-                f"takes at least {rows_needed(max_risk, 1 - self.confidence_level)} "
-                "held-out rows with no mistake, and more if the surest hold any; there "
-                f"are {n_rows:.0f}."
+                f"confidence_level={self.confidence_level:g}, so nothing is accepted. "
+                f"It takes at least {needed} held-out rows with no mistake, and more "
+                f"if the surest hold any; there are {n_rows:.0f}."
             )
         return threshold
 

@@ -1,14 +1,11 @@
-"""What every estimator that wraps a classifier shares: prefit, cloning and routing."""
+"""What every estimator that wraps a classifier shares: `fit`, routing and tags."""
 
-import copy
 from dataclasses import replace
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from sklearn import get_config
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
-from sklearn.exceptions import NotFittedError
-from sklearn.frozen import FrozenEstimator
+from sklearn.base import ClassifierMixin, MetaEstimatorMixin
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import (
@@ -17,7 +14,7 @@ from sklearn.utils.metadata_routing import (
     process_routing,
 )
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
+from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from .._inputs.arrays import ArrayLike, Integers, is_foreign
 from .._inputs.categories import as_column, factorize
@@ -28,40 +25,25 @@ from .._inputs.weights import Weights, check_weights
 from .classifiers import (
     Classifier,
     classes_of,
-    is_fitted,
     require_fitted,
     thaw,
     weight_parameter,
 )
 from .folds import Split, Training, make_splits
-from .precomputed import PrecomputedClassifier
+from .prefit import PrefitEstimator
 from .scores import available_methods, predict_classes
 
-Prefit: TypeAlias = bool | Literal["auto"]
 
-_CHOICES = (
-    "Pass prefit=True (or wrap it in FrozenEstimator) to keep it as it is, if it was "
-    "not trained on these rows; or prefit=False to train a copy of it."
-)
-
-
-class Wrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class Wrapper(ClassifierMixin, MetaEstimatorMixin, PrefitEstimator):
     """Base of the estimators that learn something from a classifier's held-out output.
 
     A subclass learns from a fitted classifier in `_learn_from_fitted`, and from one
     that it has to train in `_learn_from_folds`.
     """
 
-    estimator: Classifier
-    prefit: Prefit
-    cv: Any
     n_jobs: int | None
     estimator_: Classifier
     classes_: Classes
-
-    #: In a clone that cannot tell whether to keep a fitted classifier: the unfitted
-    #: copy that it was given, and the original.
-    _undecided: tuple[Classifier, Classifier] | None = None
 
     def fit(
         self,
@@ -89,11 +71,9 @@ class Wrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self
             The fitted estimator.
         """
-        # A fit that fails halfway must not leave a mix of two fits behind.
-        for name in [
-            name for name in vars(self) if name.endswith("_") and name[0] != "_"
-        ]:
-            delattr(self, name)
+        # A fit that fails halfway must not pass for fitted, with parts of two fits.
+        self.__dict__.pop("prefit_", None)
+        self.__dict__.pop("feature_names_in_", None)
         self._check_options()
         y = self._check_target(y)
         column = as_column(y, "y")
@@ -120,7 +100,7 @@ class Wrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return predict_classes(self.estimator_, X, self.classes_)
 
     def get_metadata_routing(self) -> MetadataRouter:
-        """Return where `fit` sends metadata: to itself, the splitter and the classifier."""
+        """Return what `fit` uses itself, and sends to the splitter and classifier."""
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         splitter = self.cv if hasattr(self.cv, "split") else StratifiedGroupKFold()
         router.add(
@@ -131,12 +111,6 @@ class Wrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             mapping = MethodMapping().add(caller="fit", callee="fit")
             router.add(estimator=self.estimator, method_mapping=mapping)
         return router
-
-    def _check_options(self) -> None:
-        if not isinstance(self.prefit, bool | np.bool_) and self.prefit != "auto":
-            raise ValueError(
-                f"prefit must be 'auto', True or False; got {self.prefit!r}."
-            )
 
     def _check_n_classes(self, n_classes: int) -> None:
         if n_classes < 2:
@@ -157,62 +131,18 @@ class Wrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def _check_target(self, y: ArrayLike) -> ArrayLike:
         if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
+            raise ValueError("fit requires y to be passed, but the target y is None.")
         if not hasattr(y, "__len__") and not is_foreign(y):
             y = np.asarray(y)
         if not is_foreign(y) and np.shape(y[:1])[1:] == (1,):
             return column_or_1d(y, warn=True)
         return y
 
-    def _trains(self) -> bool:
-        """Tell whether `fit` would train the classifier."""
-        if isinstance(self.estimator, FrozenEstimator | PrecomputedClassifier):
-            return False
-        if self.prefit == "auto":
-            return self._original() is None and not is_fitted(self.estimator)
-        return not self.prefit
-
-    def _original(self) -> Classifier | None:
-        """Return the fitted classifier that `estimator` is an undecided copy of."""
-        if self._undecided is not None and self._undecided[0] is self.estimator:
-            return self._undecided[1]
-        return None
-
-    def _fitted_classifier(self, X: ArrayLike, y: Any) -> Classifier | None:
-        """Return the classifier to use as it is, or None if one is to be trained."""
-        if self._trains():
-            return None
-        classifier, original = self.estimator, self._original()
-        if isinstance(classifier, PrecomputedClassifier):
-            if self.prefit is False or not is_fitted(classifier):
-                classifier = clone(classifier)
-                # Whatever reads the scores next checks their values.
-                classifier._learn_classes(X, y)
-            return classifier
-        if self.prefit == "auto" and not isinstance(classifier, FrozenEstimator):
-            if original is not None:
-                raise ValueError(
-                    f"This {type(self).__name__} is a clone, as made by cross-validation "
-                    f"and searches, of one that holds a fitted classifier. {_CHOICES}"
-                )
-            if self.cv is not None:
-                raise ValueError(
-                    f"cv is given, but the classifier is already fitted. {_CHOICES}"
-                )
-        classifier = classifier if original is None else original
-        if not is_fitted(classifier):
-            raise NotFittedError(
-                "With prefit=True or a FrozenEstimator, the classifier must be fitted. "
-                "A fitted one that is a value in a grid needs FrozenEstimator."
-            )
-        return classifier
-
     def _plan_training(
         self, X: ArrayLike, y: ArrayLike, weights: Weights, params: dict[str, Any]
     ) -> tuple[Training, list[Split]]:
         distinct, codes = factorize(as_column(y, "y"), "y")
+        check_consistent_length(X, codes)
         check_classification_targets(np.repeat(distinct, 2))
         self._check_n_classes(len(distinct))
         to_classifier, to_splitter = self._route(weights, params)
@@ -253,27 +183,6 @@ class Wrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return "prefit_" in vars(self)
-
-    def __sklearn_clone__(self) -> Self:
-        classifier, original = self.estimator, self._original()
-        if original is None and (self._trains() or not is_fitted(classifier)):
-            return super().__sklearn_clone__()
-        template = copy.copy(self)
-        template.estimator = None
-        twin = super(Wrapper, template).__sklearn_clone__()
-        if isinstance(classifier, FrozenEstimator | PrecomputedClassifier):
-            twin.estimator = copy.copy(classifier)
-        elif self.prefit != "auto" and self.prefit:
-            twin.estimator = FrozenEstimator(
-                classifier if original is None else original
-            )
-        else:
-            twin.estimator = clone(classifier, safe=False)
-            twin._undecided = (
-                twin.estimator,
-                classifier if original is None else original,
-            )
-        return twin
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

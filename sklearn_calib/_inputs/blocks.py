@@ -40,11 +40,8 @@ def split_rows(matrix: Array) -> list[slice]:
     else:
         step = _DEVICE_BLOCK_VALUES // width
     n_blocks = -(-n_rows // max(step, _MIN_BLOCK_ROWS))
-    if n_blocks > 1:
-        # An even number of equal blocks keeps two threads equally busy.
-        step = -(-n_rows // (n_blocks + n_blocks % 2))
-    else:
-        step = n_rows
+    # An even number of equal blocks keeps two threads equally busy.
+    step = -(-n_rows // (n_blocks + n_blocks % 2)) if n_blocks > 1 else n_rows
     return [slice(i, min(i + step, n_rows)) for i in range(0, n_rows, step)]
 
 

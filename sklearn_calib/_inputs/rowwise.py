@@ -20,7 +20,7 @@ def row_dot(a: Array, b: Array) -> Array:
     """Return the dot product of each row of `a` with the same row of `b`."""
     if not isinstance(a, np.ndarray):
         return namespace(a).sum(a * b, axis=1)
-    # Short rows are not worth a BLAS call each, and on long ones it would start threads.
+    # Short rows are not worth a BLAS call each, and long ones would start its threads.
     if a.flags.c_contiguous and 40 < a.shape[1] <= 10_000:
         return np.vecdot(a, b)
     return np.einsum("ij,ij->i", a, b)

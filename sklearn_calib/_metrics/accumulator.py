@@ -160,9 +160,11 @@ class CalibrationAccumulator:
         return copy.copy(self) if other == 0 else NotImplemented
 
     def __repr__(self) -> str:
+        _, tally, residuals = self._unpack()
+        n_classes, n_bins = residuals.shape
         return (
-            f"<CalibrationAccumulator: {len(self.labels)} classes, {len(self.edges) - 1} "
-            f"bins, total weight {self._unpack()[1].mass.sum():,.10g}>"
+            f"<CalibrationAccumulator: {n_classes} classes, {n_bins} bins, "
+            f"total weight {tally.mass.sum():,.10g}>"
         )
 
     def _reduce(self, rows: Rows, bins: Bins) -> Floats:

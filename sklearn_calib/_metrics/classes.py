@@ -31,7 +31,7 @@ class ClassJudgement:
 
     @property
     def severity(self) -> Floats:
-        """A key that ranks by `excess`, but any proven error above all unproven ones."""
+        """A key that ranks by `excess`, but proven errors above unproven ones."""
         return np.arctan(self.excess) + np.pi * (self.pvalue <= 0.05)
 
 

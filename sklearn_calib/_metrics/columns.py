@@ -115,8 +115,8 @@ def _sum_classes(predictions: Predictions, bins: Bins, *, with_mass: bool) -> Fl
     cutoff = float(bins.edges[1] - 3 * bins.slack)
 
     def work(blocks: list[slice]) -> Floats:
-        sums = np.zeros((4, n_classes * n_bins))
-        mass, squares, confidence, hits = sums
+        sums = np.zeros((4, n_classes, n_bins))
+        mass, squares, confidence, hits = sums.reshape(4, -1)
         totals = np.zeros(n_classes)
         for rows in blocks:
             block, truth = predictions.read(rows, COLUMNWISE), predictions.truth[rows]
@@ -135,7 +135,6 @@ def _sum_classes(predictions: Predictions, bins: Bins, *, with_mass: bool) -> Fl
                 np.add.at(mass, slots, 1.0 if weights is None else weights)
             if with_mass and weights is not None:
                 np.add.at(squares, slots, weights * weights)
-        sums = sums.reshape(4, n_classes, n_bins)
         sums[2, :, 0] = totals - sums[2, :, 1:].sum(axis=1)
         return sums
 

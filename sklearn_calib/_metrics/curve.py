@@ -197,7 +197,7 @@ def curve_from_tally(
     low, high = _frequency_interval(frequency, size, interval, -ndtri(tail))
     n_rows = np.rint(size)
     calibrated = binom.ppf([[tail], [1 - tail]], n_rows, confidence) / n_rows
-    computed = {
+    computed: dict[str, Any] = {
         "prob_pred": confidence,
         "prob_true": frequency,
         "count": tally.mass,

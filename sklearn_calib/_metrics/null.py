@@ -43,7 +43,8 @@ def draw_residuals(
     )
     per_slot = _CONFIDENCE_LEVELS
     if event.weights is not None:
-        keys = keys * _WEIGHT_LEVELS + _weight_levels(event.weights)
+        keys *= _WEIGHT_LEVELS
+        keys += _weight_levels(event.weights)
         per_slot *= _WEIGHT_LEVELS
     distinct, cells = factorize(keys, "cells")
     counts = np.bincount(cells)

@@ -29,16 +29,7 @@ def rank_hits(event: Event) -> Ranks:
     """Rank the rows in which `event` happened."""
     event = event.counted()
     if event.weights is None:
-        # Two plain sorts are several times faster than one that tracks its rows.
-        ordered = np.sort(event.confidence)
-        values, hits = np.unique(
-            event.confidence.compress(event.happened), return_counts=True
-        )
-        below = ordered.searchsorted(values)
-        tied = hits.copy()
-        shared = ordered.take(below + hits, mode="clip") == values
-        tied[shared] = ordered.searchsorted(values[shared], "right") - below[shared]
-        return Ranks(values, hits, below, tied, len(ordered))
+        return _rank_unweighted(event)
     values, tied, hits = pool_ties(event)
     below = np.cumsum(tied) - tied
     kept = np.flatnonzero(hits)
@@ -59,4 +50,18 @@ def pool_ties(event: Event) -> tuple[Floats, Floats, Floats]:
         values[starts],
         np.add.reduceat(weights, starts),
         np.add.reduceat(hits, starts),
+    )
+
+
+def _rank_unweighted(event: Event) -> Ranks:
+    # Two plain sorts are several times faster than one that tracks its rows.
+    ordered = np.sort(event.confidence)
+    happened = event.confidence.compress(event.happened)
+    values, hits = np.unique(happened, return_counts=True)
+    below = ordered.searchsorted(values)
+    tied = hits.astype(np.float64)
+    shared = ordered.take(below + hits, mode="clip") == values
+    tied[shared] = ordered.searchsorted(values[shared], "right") - below[shared]
+    return Ranks(
+        values, hits.astype(np.float64), below.astype(np.float64), tied, len(ordered)
     )

@@ -240,7 +240,7 @@ def accumulate_errors(errors: Event) -> tuple[Floats, Floats, Floats]:
 
 
 def errors_of(rows: Rows, confidence_score: ArrayLike = None) -> Event:
-    """Return the event "the top label was wrong", with the score that ranks the rows."""
+    """Return the event "the top label was wrong", with the score to rank by."""
     top = rows.event("top_label")
     score = (
         top.confidence

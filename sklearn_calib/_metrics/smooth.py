@@ -9,6 +9,7 @@ from .._inputs.arrays import ArrayLike, Floats
 from .._inputs.blocks import split_rows, sum_blocks
 from .._inputs.weights import total_weight
 from .rows import Confidence, Event, Rows
+from .tally import sum_by
 
 _GRID = 2048
 _LOG_NARROWEST = np.log(1e-4)
@@ -74,7 +75,7 @@ def smooth_error(event: Event) -> float:
 
 
 def grid_errors(grids: Floats, n_halvings: int = 14) -> Floats:
-    """Return the smooth ECE of mean residuals in equal-width cells, on the last axis."""
+    """Return the smooth ECE of mean residuals in equal cells along the last axis."""
     # A reflected Gaussian kernel merely damps each term of the cosine transform.
     spectrum = dct(grids)
     decay = -0.5 * (np.pi * np.arange(grids.shape[-1])) ** 2
@@ -99,8 +100,8 @@ def _spread_residuals(event: Event) -> Floats:
     position = event.confidence * _GRID + 0.5
     left = position.astype(np.intp)
     position -= left
-    to_right = np.bincount(left, residuals * position, _GRID + 2)
-    grid = np.bincount(left, residuals, _GRID + 2) - to_right
+    to_right = sum_by(left, residuals * position, _GRID + 2)
+    grid = sum_by(left, residuals, _GRID + 2) - to_right
     grid[1:] += to_right[:-1]
     grid[[1, -2]] += grid[[0, -1]]
     return grid[1:-1]

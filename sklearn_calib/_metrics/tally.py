@@ -78,7 +78,7 @@ def bin_residuals(event: Event, bins: Bins) -> Floats:
     That is all that the plain ECE needs, and it takes half the time of a tally.
     """
     return _sum_by_bin(
-        lambda part, slots, n: np.bincount(slots, part.residuals(), n), event, bins
+        lambda part, slots, n: sum_by(slots, part.residuals(), n), event, bins
     )
 
 
@@ -98,19 +98,23 @@ def _sum_by_bin(
 def tally_slots(event: Event, slots: Integers, n_slots: int) -> Tally:
     """Sum the rows of `event` by the number that `slots` gives each."""
     weights = event.weights
+    squares: Floats
     outcome = slots + slots
     outcome += event.happened
-    by_outcome = np.bincount(outcome, weights, 2 * n_slots)
+    by_outcome = sum_by(outcome, weights, 2 * n_slots)
     hits = by_outcome[1::2]
     mass = by_outcome[::2] + hits
     if weights is None:
         squares, confidence = mass, event.confidence
     else:
-        squares = np.bincount(slots, weights * weights, n_slots)
+        squares = sum_by(slots, weights * weights, n_slots)
         confidence = event.confidence * weights
-    return Tally(
-        np.array((mass, squares, np.bincount(slots, confidence, n_slots), hits))
-    )
+    return Tally(np.array((mass, squares, sum_by(slots, confidence, n_slots), hits)))
+
+
+def sum_by(slots: Integers, values: Floats | None, n_slots: int) -> Floats:
+    """Return the sum of the values in each slot; without values, their number."""
+    return np.bincount(slots, values, n_slots).astype(np.float64, copy=False)
 
 
 def divide(numerator: Floats, denominator: Floats) -> Floats:

@@ -56,19 +56,20 @@ def _text_table(table: Table) -> str:
 
 
 def _html_table(table: Table) -> str:
-    def row(cells: list[str], tag: str) -> str:
-        return "<tr>{}</tr>".format(
-            "".join(
-                f'<{tag} style="padding:0.2em 0.7em;text-align:{"left" if i in table.text_columns else "right"}">{_escape(cell)}</{tag}>'
-                for i, cell in enumerate(cells)
-            )
-        )
+    def cell(tag: str, column: int, text: str) -> str:
+        align = "left" if column in table.text_columns else "right"
+        style = f"padding:0.2em 0.7em;text-align:{align}"
+        return f'<{tag} style="{style}">{_escape(text)}</{tag}>'
+
+    def row(tag: str, cells: list[str]) -> str:
+        return f"<tr>{''.join(cell(tag, *each) for each in enumerate(cells))}</tr>"
 
     caption = f"<p>{_escape(table.caption)}:</p>" if table.caption else ""
+    style = "border-collapse:collapse;font-variant-numeric:tabular-nums"
     return (
-        f'{caption}<table style="border-collapse:collapse;font-variant-numeric:tabular-nums">'
-        f'<thead style="border-bottom:1px solid">{row(table.header, "th")}</thead>'
-        f"<tbody>{''.join(row(cells, 'td') for cells in table.rows)}</tbody></table>"
+        f'{caption}<table style="{style}">'
+        f'<thead style="border-bottom:1px solid">{row("th", table.header)}</thead>'
+        f"<tbody>{''.join(row('td', cells) for cells in table.rows)}</tbody></table>"
     )
 
 

@@ -27,7 +27,7 @@ class CalibrationReport:
         self._findings = findings
 
     def to_dict(self) -> dict[str, Any]:
-        """Return all figures, and the sentences as ``"verdicts"``, in types that JSON takes."""
+        """Return all figures, and the sentences as ``"verdicts"``, ready for JSON."""
         return copy.deepcopy(self._findings) | {
             "verdicts": wording.verdicts(self._findings)
         }

@@ -66,12 +66,19 @@ def tables(found: Findings) -> list[Table]:
 
 def _overall(found: Findings) -> str:
     ece = found["ece"]
-    versus = f"{_number(ece['estimate'])}, where a calibrated model would score about {_number(ece['noise_floor'])}"
+    high = _number(ece["high"])
+    versus = (
+        f"{_number(ece['estimate'])}, where a calibrated model would score about "
+        f"{_number(ece['noise_floor'])}"
+    )
     if ece["verdict"] == "miscalibrated":
         return f"The model is miscalibrated: its ECE is {versus}."
     if ece["verdict"] == "calibrated":
-        return f"ECE is consistent with calibration, and is at most {_number(ece['high'])}."
-    return f"There is not enough data to tell: ECE is {versus}, but the true value could be as high as {_number(ece['high'])}."
+        return f"ECE is consistent with calibration, and is at most {high}."
+    return (
+        f"There is not enough data to tell from ECE: it is {versus}, but the true "
+        f"value could be as high as {high}."
+    )
 
 
 def _direction(found: Findings) -> str:
@@ -95,8 +102,8 @@ def _confident(found: Findings) -> str:
         else f"a gap of {points:.1f} points, within noise"
     )
     return (
-        f"Where it is at least {CONFIDENT:.0%} sure ({high['share']:.1%} of rows), it says "
-        f"{high['confidence']:.1%} and is {high['accuracy']:.1%} right: {gap}."
+        f"Where it is at least {CONFIDENT:.0%} sure ({high['share']:.1%} of rows), it "
+        f"says {high['confidence']:.1%} and is {high['accuracy']:.1%} right: {gap}."
     )
 
 
@@ -106,7 +113,7 @@ def _informative(found: Findings) -> str:
         or not found["base_rate_brier"]
     ):
         return ""
-    return "Its Brier score is no better than that of always predicting the class frequencies."
+    return "Its Brier score is no better than that of always predicting the base rates."
 
 
 def _classes(found: Findings) -> str:

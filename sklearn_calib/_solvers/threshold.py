@@ -29,8 +29,8 @@ def certify_threshold(
 ) -> float:
     """Return the lowest threshold whose risk is shown to be at most `max_risk`, or inf.
 
-    Exact binomial tests run from the surest rows down, until one fails. So that an early
-    mistake does not end the search, it also starts afresh at sizes fixed beforehand.
+    Exact binomial tests run from the surest rows down, until one fails. Lest an early
+    mistake end the search, it also starts afresh at sizes that are fixed beforehand.
     The starts share `error_probability`, and a run that reaches the next start hands
     its share on (the fallback procedure), so the total never exceeds it.
     """

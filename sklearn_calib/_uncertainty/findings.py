@@ -215,7 +215,7 @@ def _check_groups(groups: ArrayLike, n_rows: int) -> tuple[list[Any], Any]:
     column = as_column(groups, "groups")
     if len(column) != n_rows:
         raise ValueError(
-            f"groups must have one value for each of the {n_rows} rows; it has {len(column)}."
+            f"groups has {len(column)} values, but there are {n_rows} rows."
         )
     names, codes = factorize(column, "groups")
     if len(names) > _MAX_GROUPS:

@@ -71,8 +71,8 @@ def versus(job, label, ours, peers):
 def main(*sections):
     """Run the sections named on the command line, or all."""
     warnings.simplefilter("ignore")
-    # Freeing a large array makes glibc keep memory for reuse. Without this, a call's time
-    # depends on which other calls ran before it, by a factor of five for some peers.
+    # Freeing a large array makes glibc keep memory for reuse. Without this, a call's
+    # time depends on which calls ran before it, by a factor of five for some peers.
     np.ones(4_000_000).sum()
     by_name = {section.__name__: section for section in sections}
     for name in sys.argv[1:] or by_name:

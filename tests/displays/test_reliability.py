@@ -123,7 +123,7 @@ def test_options():
 def test_every_strategy_draws_with_its_band(strategy, data):
     display = draw(*data, strategy=strategy, show_band=True)
     display.figure_.canvas.draw()
-    assert "Where a calibrated model would fall (95%)" in legend(display)
+    assert "Range if calibrated (95%)" in legend(display)
     assert np.isfinite(display.line_.get_xydata()).all()
 
 
