@@ -51,7 +51,7 @@ class Recorder(pickle.Unpickler):
         (
             fitted(sc.TemperatureScaler).estimator_,
             {SAVED},
-            "kind classes classes_ n_features_in_ _order",
+            "kind classes classes_ n_features_in_ _names _order",
         ),
         (
             sc.ece_scorer,

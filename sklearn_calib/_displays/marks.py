@@ -17,7 +17,6 @@ _GAP_COLOUR = "0.25"
 
 def draw_points(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "Line2D":
     """Draw a point and an interval for each bin, and a light line through them."""
-
     from matplotlib.markers import MarkerStyle
 
     strength = _strength(curve)
@@ -120,14 +119,13 @@ def draw_band(ax: "Axes", curve: ReliabilityCurve) -> None:
     )
 
 
-def place_legend(ax: "Axes") -> None:
-    """Move the legend from the upper left to the lower right if that hides less."""
+def place_legend(ax: "Axes", bottom: float) -> None:
+    """Move the legend to the lower right, above `bottom`, if that hides less."""
     x, y = np.concatenate([np.asarray(line.get_xydata()) for line in ax.lines]).T
     legend = ax.get_legend()
     if legend and ((x < 0.75) & (y > 0.8)).sum() > ((x > 0.25) & (y < 0.2)).sum():
         legend.set_loc("lower right")
-        # In data coordinates, to stay above the strip of counts.
-        legend.set_bbox_to_anchor((1.02, -0.02), transform=ax.transData)
+        legend.set_bbox_to_anchor((1, bottom))
 
 
 def _strength(curve: ReliabilityCurve) -> Floats:

@@ -165,7 +165,7 @@ class ReliabilityDisplay(Display):
         finish(ax, *labels, despine)
         if self.count_ax_:
             ax.yaxis.label.set_y((0.5 - BOTTOM) / (1.02 - BOTTOM))
-        marks.place_legend(ax)
+        marks.place_legend(ax, -BOTTOM / (1.02 - BOTTOM) if self.count_ax_ else 0)
         return self
 
     @staticmethod

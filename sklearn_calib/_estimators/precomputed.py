@@ -16,7 +16,12 @@ from .._inputs.arrays import (
     to_host,
 )
 from .._inputs.blocks import map_blocks, read_block, split_rows, stack_blocks
-from .._inputs.labels import Classes, resolve_classes
+from .._inputs.labels import (
+    Classes,
+    column_names,
+    refuse_misnamed_columns,
+    resolve_classes,
+)
 from .._inputs.logits import Logits, softmax
 from .._inputs.options import check_choice
 from .._inputs.probabilities import are_probabilities, as_scores, read_probabilities
@@ -113,6 +118,8 @@ class PrecomputedClassifier(ClassifierMixin, BaseEstimator):
         given, _ = resolve_classes(
             y, tuple(scores.shape), self.classes, keyword="classes"
         )
+        if self.classes is None:
+            refuse_misnamed_columns(X, given, "classes")
         if self.kind == "logits" and _look_like_probabilities(scores):
             raise ValueError(
                 "X holds probabilities, not logits: every row is within [0, 1] and "
@@ -121,6 +128,7 @@ class PrecomputedClassifier(ClassifierMixin, BaseEstimator):
         order = np.argsort(given)
         self.classes_: Classes = given[order]
         self.n_features_in_ = scores.shape[1] if scores.ndim == 2 else 1
+        self._names = column_names(X)
         self._order = None if (order[1:] > order[:-1]).all() else order
         return scores
 
@@ -137,6 +145,16 @@ class PrecomputedClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(
                 f"X has {width} features, but PrecomputedClassifier is expecting "
                 f"{self.n_features_in_} features as input."
+            )
+        names = column_names(X)
+        if (
+            names
+            and self._names
+            and names != self._names
+            and set(names) == set(self._names)
+        ):
+            raise ValueError(
+                f"The columns of X must be in the order of fit: {self._names}."
             )
         if self._order is None:
             return scores

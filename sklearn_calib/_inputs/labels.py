@@ -92,6 +92,29 @@ def resolve_classes(
     return classes, locate(distinct, classes).take(codes)
 
 
+def column_names(scores: ArrayLike) -> list[str] | None:
+    """Return the column names of a frame."""
+    columns = getattr(scores, "columns", None)
+    return None if columns is None else [str(name) for name in columns]
+
+
+def refuse_misnamed_columns(scores: ArrayLike, classes: Classes, keyword: str) -> None:
+    """Refuse a frame whose columns are named for the classes, but in another order.
+
+    Taking them by position would be silently wrong, and by name a guess.
+    """
+    names = column_names(scores)
+    if names is None:
+        return
+    spelled = [str(label) for label in classes.tolist()]
+    if names != spelled and sorted(names) == sorted(spelled):
+        named = classes[[spelled.index(name) for name in names]]
+        raise ValueError(
+            f"The columns are named {show(named)}, but would be taken as the sorted "
+            f"classes {show(classes)}. To go by their names, pass {keyword}={show(named)}."
+        )
+
+
 def positive_column(classes: Classes, pos_label: Any) -> int | None:
     """Return the column of the positive class, if there is one."""
     if pos_label is None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .arrays import Array, ArrayLike, Integers
 from .blocks import read_block
-from .labels import Classes, positive_column, resolve_classes
+from .labels import Classes, positive_column, refuse_misnamed_columns, resolve_classes
 from .probabilities import as_scores, read_probabilities
 from .weights import Weights, check_weights, take_weights
 
@@ -63,6 +63,8 @@ def check_predictions(
     """Check the arguments that all metrics share."""
     proba = as_scores(y_proba, "y_proba")
     classes, truth = resolve_classes(y_true, tuple(proba.shape), labels, pos_label)
+    if labels is None:
+        refuse_misnamed_columns(y_proba, classes, "labels")
     weights = check_weights(sample_weight, len(truth))
     return Predictions(
         proba, classes, truth, positive_column(classes, pos_label), weights

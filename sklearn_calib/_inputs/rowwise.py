@@ -42,11 +42,12 @@ def row_argmax(block: Array) -> Array:
 
 def top_probability(block: Array, columns: Integers) -> tuple[Array, Flags]:
     """Return each row's largest probability, and whether `columns` is its argmax."""
-    if not isinstance(block, np.ndarray) or block.flags.f_contiguous:
+    if not isinstance(block, np.ndarray):
+        top = row_argmax(block)
+        return pick(block, top), to_host(top) == columns
+    if block.flags.f_contiguous:
         largest = row_max(block)
-        is_numpy = isinstance(block, np.ndarray)
-        top = _first_column_with(block, largest) if is_numpy else row_argmax(block)
-        return largest, to_host(top) == columns
+        return largest, _first_column_with(block, largest) == columns
     # Positive floats order as their bits do, and integers reduce several times faster
     # than argmax runs. A column wins if it tops the rest of its row and all before it.
     bits = block.ravel().view(f"i{block.itemsize}")

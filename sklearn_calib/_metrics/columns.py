@@ -54,10 +54,8 @@ def class_residuals(predictions: Predictions, bins: Bins) -> Floats:
     bins.require_unit_interval()
 
     def visit(rows: slice) -> Floats:
-        truth, weights = (
-            predictions.truth[rows],
-            take_weights(predictions.weights, rows),
-        )
+        truth = predictions.truth[rows]
+        weights = take_weights(predictions.weights, rows)
         columns = enumerate(to_host(predictions.read(rows)).T)
         return np.array(
             [bin_residuals(Event(p, truth == k, weights), bins) for k, p in columns]

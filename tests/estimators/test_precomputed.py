@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import softmax
@@ -80,3 +81,13 @@ def test_predicting_needs_a_fit_of_the_same_width():
         sc.PrecomputedClassifier("proba").predict(np.eye(2))
     with pytest.raises(ValueError, match="3 features"):
         sc.PrecomputedClassifier("proba").fit(np.eye(2), [0, 1]).predict(np.eye(3))
+
+
+def test_named_columns_are_not_taken_out_of_order():
+    y, proba = ["ok", "fraud"], pd.DataFrame({"ok": [1.0, 0.0], "fraud": [0.0, 1.0]})
+    with pytest.raises(ValueError, match=r"classes=\['ok', 'fraud'\]"):
+        sc.PrecomputedClassifier("proba").fit(proba, y)
+    saved = sc.PrecomputedClassifier("proba", classes=proba.columns).fit(proba, y)
+    assert saved.predict(proba).tolist() == y
+    with pytest.raises(ValueError, match="order of fit"):
+        saved.predict(proba[["fraud", "ok"]])
