@@ -23,9 +23,8 @@ print("bins    ECE  debiased  noise floor  p-value")
 for n_bins in (5, 15, 50):
     test = calibration_test(y, proba, n_bins=n_bins)
     debiased = expected_calibration_error(y, proba, n_bins=n_bins, debias=True)
-    print(
-        f"{n_bins:4} {test.statistic:6.3f} {debiased:9.3f} {test.noise_floor:12.3f} {test.pvalue:8.2f}"
-    )
+    errors = f"{test.statistic:6.3f} {debiased:9.3f} {test.noise_floor:12.3f}"
+    print(f"{n_bins:4} {errors} {test.pvalue:8.2f}")
 
 _, axes = plt.subplots(2, 2, figsize=(9, 9.5), layout="constrained")
 for ax, strategy in zip(

@@ -13,7 +13,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn_calib import PrecomputedClassifier, ReliabilityDisplay, TemperatureScaler
 
 # %%
-# A small network that overfits. Yours would give ``logits`` and ``y`` for held-out rows.
+# A small network that overfits. Yours would give held-out ``logits`` and ``y``.
 X, y = make_classification(9000, n_informative=10, n_classes=5, random_state=0)
 network = MLPClassifier(200, learning_rate_init=0.01, tol=1e-3, random_state=0)
 network.fit(X[:1000], y[:1000])

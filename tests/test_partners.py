@@ -120,6 +120,8 @@ def test_a_text_pipeline(container):
 
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.DataFrame])
 def test_a_fitted_search_on_named_columns(frame, convert):
+    if not hasattr(OneHotEncoder().fit(convert({"a": [1]})), "feature_names_in_"):
+        pytest.skip("this scikit-learn cannot read the column names of this polars")
     X, y = convert(frame[0].to_dict("list")), frame[1]
     encode = make_column_transformer((OneHotEncoder(), ["a"]), remainder="passthrough")
     search = GridSearchCV(

@@ -1,7 +1,7 @@
 """The ways to make a display, from a classifier, predictions or cross-validation."""
 
 import inspect
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from .._estimators.classifiers import Classifier
 from .._estimators.held_out import pool_cv_results
@@ -12,6 +12,9 @@ from .._metrics.rows import Rows
 
 class Display:
     """Base of the displays. A subclass has `_compute` and `plot`."""
+
+    #: The keywords of `_compute`.
+    _curve_options: ClassVar[set[str]]
 
     def __init__(self, curve: Any, *, name: str | None = None) -> None:
         self.curve = curve
@@ -125,6 +128,11 @@ class Display:
             for key in inspect.signature(cls.plot).parameters
             if key in options
         }
+        if unknown := options.keys() - cls._curve_options:
+            raise TypeError(
+                f"{cls.__name__} has no option {min(unknown)!r}. The legend's entry is "
+                "name=, and properties of the line go in curve_kwargs=."
+            )
         return cls(cls._compute(source, **options), name=name).plot(**drawing)
 
     @staticmethod

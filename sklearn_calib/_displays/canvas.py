@@ -78,6 +78,8 @@ def legend_label(name: Any, figures: str) -> str:
 
 def finish(ax: "Axes", xlabel: str, ylabel: str, despine: bool) -> None:
     """Label the axes and draw the legend, taking no `$` for mathematics."""
+    from matplotlib.font_manager import FontProperties
+
     ax.set_xlabel(xlabel, parse_math=False)
     ax.set_ylabel(ylabel, parse_math=False)
     ours = {
@@ -85,9 +87,13 @@ def finish(ax: "Axes", xlabel: str, ylabel: str, despine: bool) -> None:
         for line in ax.lines
         if (line.get_gid() or "").startswith(_CURVE)
     }
+    # Large fonts in a small subplot would spread the legend over the curves.
+    longest = max(map(len, ax.get_legend_handles_labels()[1]), default=0)
+    fitting = 0.9 * ax.bbox.width * 72 / ax.figure.dpi / (0.55 * longest + 3)
+    size = min(FontProperties(size="small").get_size_in_points(), max(fitting, 6))
     legend = ax.legend(
         loc="upper left",
-        fontsize="small",
+        fontsize=size,
         framealpha=0.85,
         edgecolor="none",
         handlelength=1.6,

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 
 _LABEL = "calibration-counts"
 _HEIGHT = 0.15
-#: The diagram's lower limit when the strip is there.
-BOTTOM = -0.25
+#: The share of the axes' height that lies below a frequency of 0.
+ROOM = 0.2
 
 
 def find_strip(ax: "Axes") -> "Axes | None":
@@ -54,12 +54,25 @@ def draw_counts(ax: "Axes", curve: ReliabilityCurve, colour: Any) -> "Axes":
 
 
 def _new_strip(ax: "Axes") -> "Axes":
+    from .ticks import FrequencyLocator
+
     strip = ax.inset_axes((0, 0, 1, _HEIGHT), sharex=ax, label=_LABEL, frameon=False)
     strip.xaxis.set_visible(False)
     strip.grid(False)
     strip.tick_params(axis="y", labelsize="x-small", length=2)
     strip.set_ylabel("Rows", fontsize="small")
+    ax.update_datalim([(0, 0.025 - ROOM / (1 - ROOM))])
+    ax.yaxis.set_major_locator(FrequencyLocator())
+    ax.yaxis.label.set_y((1 + ROOM) / 2)
+    ax.callbacks.connect("ylim_changed", follow_zoom)
     return strip
+
+
+def follow_zoom(ax: "Axes") -> None:
+    """Hide the strip while the limits of `ax` would put the diagram over it."""
+    low, high = ax.get_ylim()
+    if strip := find_strip(ax):
+        strip.set_visible(low + _HEIGHT * (high - low) <= 0)
 
 
 def _short(power: float) -> str:

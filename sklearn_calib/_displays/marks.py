@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.lines import Line2D
 
-_GAP_COLOUR = "0.25"
-
 
 def draw_points(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "Line2D":
     """Draw a point and an interval for each bin, and a light line through them."""
@@ -70,8 +68,8 @@ def draw_bars(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "Li
             curve.prob_pred - curve.prob_true,
             width,
             bottom=curve.prob_true,
-            color=_fade(_GAP_COLOUR, 0.08 * strength),
-            edgecolor=_fade(_GAP_COLOUR, 0.8 * strength),
+            color=_fade(GREY, 0.08 * strength),
+            edgecolor=_fade(GREY, strength),
             hatch="///",
             linewidth=0.6,
             label="Gap to mean confidence",

@@ -1,9 +1,8 @@
 """The reliability diagram."""
 
+import inspect
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from .._inputs.arrays import Floats
 from .._inputs.options import check_choice, check_count
@@ -20,7 +19,7 @@ from .canvas import (
     is_labelled,
     legend_label,
 )
-from .counts import BOTTOM, draw_counts, find_strip
+from .counts import ROOM, draw_counts, find_strip, follow_zoom
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -68,6 +67,8 @@ class ReliabilityDisplay(Display):
     (0.25, 0.0)
     """
 
+    _curve_options: ClassVar = {"classwise", *inspect.signature(curve_of).parameters}
+
     def __init__(
         self,
         curve: ReliabilityCurve | Sequence[ReliabilityCurve],
@@ -103,7 +104,8 @@ class ReliabilityDisplay(Display):
         kind : {"line", "bar"}, default="line"
             A line through the bins, or bars with their gaps to the diagonal.
         show_counts : bool, default=True
-            Whether to show how many rows each bin holds, on a log scale.
+            Whether to show how many rows each bin holds, on a log scale. The strip lies
+            below 0, so zooming in hides it.
         show_band : bool, default=None
             Whether to shade where a calibrated model's curve would fall, point by
             point. By default, only for a single smooth or isotonic curve.
@@ -159,13 +161,12 @@ class ReliabilityDisplay(Display):
 
         self.ax_, self.figure_, self.line_ = ax, ax.figure, lines[0]
         self.count_ax_ = find_strip(ax)
-        ax.set_xlim(-0.02, 1.02)
-        ax.set_ylim(BOTTOM if self.count_ax_ else -0.02, 1.02)
-        ax.set_yticks(np.linspace(0, 1, 6))
+        # Not fixed limits, which would undo the user's own, and break log scales.
+        ax.update_datalim([(0, 0), (1, 1)])
+        ax.margins(0.02)
+        follow_zoom(ax)
         finish(ax, *labels, despine)
-        if self.count_ax_:
-            ax.yaxis.label.set_y((0.5 - BOTTOM) / (1.02 - BOTTOM))
-        marks.place_legend(ax, -BOTTOM / (1.02 - BOTTOM) if self.count_ax_ else 0)
+        marks.place_legend(ax, ROOM if self.count_ax_ else 0)
         return self
 
     @staticmethod

@@ -1,6 +1,6 @@
 """The risk-coverage plot."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -48,6 +48,8 @@ class RiskCoverageDisplay(Display):
     >>> RiskCoverageDisplay.from_predictions(y, proba, threshold=0.8).aurc
     0.0625
     """
+
+    _curve_options: ClassVar = {"confidence_score"}
 
     def __init__(self, curve: RiskCoverageCurve, *, name: str | None = None) -> None:
         super().__init__(curve, name=name)

@@ -37,6 +37,10 @@ class PrefitEstimator(BaseEstimator):
     _undecided: tuple[Classifier, Classifier] | None = None
 
     def _check_options(self) -> None:
+        if isinstance(self.estimator, type):
+            raise TypeError(
+                f"estimator is a class. Pass an instance: {self.estimator.__name__}()."
+            )
         if not isinstance(self.prefit, bool | np.bool_) and self.prefit != "auto":
             raise ValueError(
                 f"prefit must be 'auto', True or False; got {self.prefit!r}."

@@ -222,11 +222,16 @@ class SelectiveClassifier(Wrapper):
         if threshold == math.inf:
             n_rows = effective_size(errors.weights, len(errors.happened))
             needed = rows_needed(max_risk, 1 - self.confidence_level)
+            cause = (
+                f"There are {n_rows:.0f} held-out rows, but even the surest hold too "
+                "many mistakes: raise max_risk, add rows, or improve the classifier."
+                if n_rows >= needed
+                else f"There are only {n_rows:.0f} held-out rows."
+            )
             warn(
                 f"No threshold can be certified for max_risk={max_risk:g} at "
                 f"confidence_level={self.confidence_level:g}, so nothing is accepted. "
-                f"It takes at least {needed} held-out rows with no mistake, and more "
-                f"if the surest hold any; there are {n_rows:.0f}."
+                f"It takes at least {needed} rows, if none is wrong. {cause}"
             )
         return threshold
 

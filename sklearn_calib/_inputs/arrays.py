@@ -54,7 +54,7 @@ def as_numbers(values: ArrayLike, name: str) -> Array:
     except (TypeError, ValueError) as error:
         raise ValueError(
             f"{name} must be a dense, rectangular array of real numbers with no "
-            f"missing value: {error}"
+            f"missing value or label in it: {error}"
         ) from error
 
 

@@ -111,7 +111,8 @@ def refuse_misnamed_columns(scores: ArrayLike, classes: Classes, keyword: str) -
         named = classes[[spelled.index(name) for name in names]]
         raise ValueError(
             f"The columns are named {show(named)}, but would be taken as the sorted "
-            f"classes {show(classes)}. To go by their names, pass {keyword}={show(named)}."
+            f"classes {show(classes)}. To go by their names, pass "
+            f"{keyword}={show(named)}, or the frame's columns."
         )
 
 
@@ -143,7 +144,8 @@ def _complete(distinct: Classes, n_classes: int, keyword: str) -> Classes:
         if (low, high) == (0, n_classes - 1) or (n_classes == 2 and low in (0, 1)):
             return np.arange(n_classes).astype(distinct.dtype)
     if _is_numeric(distinct) and distinct[0] >= 0 and distinct[-1] < n_classes:
-        example = f"{show(np.arange(n_classes))} if the labels are column numbers"
+        numbers = list(range(n_classes)) if n_classes <= 10 else f"range({n_classes})"
+        example = f"{numbers} if the labels are column numbers"
     else:
         example = f"[...] with all {n_classes} classes"
     raise ValueError(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainc
+from scipy.special import betainc, ndtr
 
 from .._inputs.arrays import Floats
 from .._inputs.predictions import Predictions
@@ -28,6 +28,8 @@ class ClassJudgement:
     excess: Floats
     #: Allows for the number of classes.
     pvalue: Floats
+    #: The same, for `predicted` against `prevalence` alone.
+    bias_pvalue: Floats
 
     @property
     def severity(self) -> Floats:
@@ -48,10 +50,28 @@ def judge_classes(predictions: Predictions) -> ClassJudgement:
     ece, floor = binned_error(tally), (tally.share * deviation).sum(axis=1)
     excess = divide(ece - floor, np.maximum(prevalence, predicted))
     # Bonferroni, half for the class as a whole and half for its bins.
-    by_bins = binomial_pvalue(tally).min(axis=1) * (tally.mass > 0).sum(axis=1)
-    pvalue = 2 * np.minimum(binomial_pvalue(whole)[:, 0], by_bins) * len(ece)
+    as_whole = 2 * binomial_pvalue(whole)[:, 0] * len(ece)
+    by_bins = (
+        2
+        * binomial_pvalue(tally).min(axis=1)
+        * np.count_nonzero(tally.mass, axis=1)
+        * len(ece)
+    )
+    # One hit where a probability was rounded to 0 fails any exact test, so the class's
+    # ECE must stand out from its noise too.
+    spread = np.sqrt(
+        (1 - MEAN_OF_FOLDED**2) * (tally.share**2 * variance / tally.size).sum(axis=1)
+    )
+    by_ece = ndtr((floor - ece) / np.maximum(spread, 1e-12)) * len(ece)
+    pvalue = np.minimum(as_whole, np.maximum(by_bins, by_ece))
     return ClassJudgement(
-        prevalence, predicted, ece, floor, excess, np.minimum(pvalue, 1)
+        prevalence,
+        predicted,
+        ece,
+        floor,
+        excess,
+        np.minimum(pvalue, 1),
+        np.minimum(as_whole, 1),
     )
 
 

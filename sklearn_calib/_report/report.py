@@ -83,7 +83,7 @@ def calibration_report(
 
     >>> from sklearn_calib import calibration_report
     >>> report = calibration_report([1] * 140 + [0] * 60, [0.95] * 200)
-    >>> report.to_dict()["verdicts"][1]
+    >>> report.to_dict()["verdicts"][2]
     'It is overconfident in its top label: 95.0% sure on average, and 70.0% right.'
     """
     options = check_offered("calibration_report", "ece", ("ece",), options)

@@ -48,6 +48,7 @@ def verdicts(found: Findings) -> list[str]:
     """Return the conclusions, the most important first."""
     parts = (
         _overall,
+        _bias,
         _direction,
         _confident,
         _informative,
@@ -78,6 +79,19 @@ def _overall(found: Findings) -> str:
     return (
         f"There is not enough data to tell from ECE: it is {versus}, but the true "
         f"value could be as high as {high}."
+    )
+
+
+def _bias(found: Findings) -> str:
+    level = 1 - found["confidence_level"]
+    entry = next((c for c in found["worst_classes"] if c["bias_pvalue"] <= level), None)
+    if entry is None:
+        return ""
+    way = "over" if entry["predicted"] > entry["prevalence"] else "under"
+    return (
+        f"It {way}-predicts class {entry['label']}: {100 * entry['predicted']:.3g}% on "
+        f"average, against a true {100 * entry['prevalence']:.3g}%. If a temperature "
+        "leaves that, use VectorScaler."
     )
 
 
@@ -113,7 +127,8 @@ def _informative(found: Findings) -> str:
         or not found["base_rate_brier"]
     ):
         return ""
-    return "Its Brier score is no better than that of always predicting the base rates."
+    how = "worse" if found["brier"]["low"] > found["base_rate_brier"] else "no better"
+    return f"Its Brier score is {how} than that of always predicting the base rates."
 
 
 def _classes(found: Findings) -> str:

@@ -203,6 +203,9 @@ def _worst_classes(rows: Rows, level: float) -> list[Findings]:
         for k in np.argsort(-judged.excess, kind="stable")
         if judged.pvalue[k] <= level
     ]
+    if len(names) == 2:
+        # The other class's error is the same one.
+        worst = [k for k in worst if k == rows.predictions.positive]
     columns = vars(judged)
     return [
         {"label": names[k]}

@@ -188,3 +188,34 @@ def test_without_matplotlib_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     with pytest.raises(ImportError, match=r"\[plot\]"):
         draw(*case_a())
+
+
+def test_zooming_moves_the_ticks_and_hides_the_strip():
+    display = draw(*make_proba(500, 2))
+    ax = display.ax_
+    assert display.count_ax_.get_visible()
+    assert min(ax.get_yticks()) == 0
+    ax.set(xlim=(0, 0.1), ylim=(0, 0.1))
+    assert not display.count_ax_.get_visible()
+    assert np.count_nonzero(ax.get_yticks() <= 0.1) > 3
+    assert draw(*case_a(), ax=ax).ax_.get_xlim() == (0, 0.1)
+
+
+def test_log_scales_fit_the_data():
+    display = draw(*make_proba(5000, 2), strategy="quantile")
+    display.ax_.set(xscale="log", yscale="log")
+    display.figure_.canvas.draw()
+    assert 1e-5 < display.ax_.get_xlim()[0] < display.prob_pred[0]
+    assert not display.count_ax_.get_visible()
+
+
+def test_the_legend_fits_a_small_subplot_with_large_fonts():
+    with plt.rc_context({"font.size": 18}):
+        ax = plt.subplots(1, 3, figsize=(12, 4))[1][0]
+        draw(*case_a(), name="Naive Bayes", ax=ax)
+    assert ax.get_legend().get_window_extent().width < ax.bbox.width
+
+
+def test_an_unknown_option_points_to_the_right_ones():
+    with pytest.raises(TypeError, match="curve_kwargs"):
+        draw(*case_a(), color="red")

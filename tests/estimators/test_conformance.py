@@ -30,7 +30,7 @@ def expected_failures(wrapper):
     }
 
 
-@parametrize_with_checks(
+CHECKS = parametrize_with_checks(
     [
         sc.TemperatureScaler(LINEAR),
         sc.TemperatureScaler(RandomForestClassifier(3, random_state=0)),
@@ -42,6 +42,10 @@ def expected_failures(wrapper):
     ],
     expected_failed_checks=expected_failures,
 )
+
+
+# scikit-learn 1.6 gives a generator, which pytest now warns of.
+@pytest.mark.parametrize(CHECKS.args[0], list(CHECKS.args[1]), **CHECKS.kwargs)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

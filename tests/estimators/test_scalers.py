@@ -384,6 +384,8 @@ def test_refusals(scaler):
     ]:
         with pytest.raises(ValueError, match=message):
             wrapped.fit(X, y)
+    with pytest.raises(TypeError, match=r"GaussianNB\(\)"):
+        scaler(GaussianNB).fit(X, Y)
     with pytest.raises(ValueError, match="would not be used"):
         scaler(fitted_model()).fit(X, Y, eval_set=[])
 

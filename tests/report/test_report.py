@@ -160,3 +160,26 @@ def test_any_input_gives_a_report_that_json_takes(data):
 def test_bad_groups(groups, message):
     with pytest.raises(ValueError, match=message):
         sc.calibration_report(*make_proba(1001, 2), groups=groups)
+
+
+def test_rounded_exports_raise_no_false_alarms():
+    alarms = 0
+    for seed in range(20):
+        y, proba = make_proba(3000, 3, temperature=1, seed=seed)
+        proba = proba.round(2)
+        proba[5] = np.eye(3)[(y[5] + 1) % 3]
+        alarms += bool(
+            sc.calibration_report(y, proba, n_resamples=19).to_dict()["worst_classes"]
+        )
+    assert alarms <= 2
+
+
+def test_a_model_trained_on_balanced_classes_is_told_its_bias():
+    y = np.where(np.arange(1000) < 20, "fraud", "ok")
+    found = sc.calibration_report(y, np.full(1000, 0.34), pos_label="fraud").to_dict()
+    assert [entry["label"] for entry in found["worst_classes"]] == ["fraud"]
+    assert (
+        "over-predicts class fraud: 34% on average, against a true 2%"
+        in found["verdicts"][1]
+    )
+    assert "worse than that of always" in " ".join(found["verdicts"])
