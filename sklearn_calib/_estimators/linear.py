@@ -58,16 +58,18 @@ class LinearScaler(Scaler):
             if is_auto
             else float(self.alpha)
         )
-        # A bias alone can make one temperature useless. The map may yet find a signal,
-        # but not once a huge temperature has flattened it.
-        self.temperature_ = fit.temperature / (
-            FLATTEST if fit.outcome == "chance" else 1
-        )
-        if fit.outcome == "no_mistakes":
+        problem = fit.problem
+        if fit.outcome == "no_mistakes" or problem.present.sum() < 2:
+            super()._fit_map(fit)
             linear = identity_map(n_classes, full=self._is_full)
         else:
+            # A bias alone can make one temperature useless. The map may yet find a
+            # signal, but not once a huge temperature has flattened it.
+            self.temperature_ = fit.temperature / (
+                FLATTEST if fit.outcome == "chance" else 1
+            )
             linear = fit_linear(
-                fit.problem, self.temperature_, self.alpha_, full=self._is_full
+                problem, self.temperature_, self.alpha_, full=self._is_full
             )
         if linear.is_flat:
             warn_of_chance()

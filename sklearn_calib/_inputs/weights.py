@@ -9,6 +9,8 @@ from .arrays import ArrayLike, Floats, as_numbers, to_host
 
 Weights: TypeAlias = Floats | None
 
+_EXTREME = 1e140
+
 
 def check_weights(
     sample_weight: ArrayLike, n_rows: int, *, allow_all_zero: bool = False
@@ -26,6 +28,11 @@ def check_weights(
         )
     if largest == 0 and not allow_all_zero:
         raise ValueError("sample_weight is zero in all rows: at least one must count.")
+    if largest > _EXTREME or (largest < 1 / _EXTREME and not allow_all_zero):
+        raise ValueError(
+            f"The largest sample_weight is {largest:g}, too extreme to square and sum in "
+            "float64. Divide the weights by it."
+        )
     return weights
 
 

@@ -124,8 +124,7 @@ class _Likelihood:
         self.features = dict(map_blocks(read, self.blocks))
         # The rows say nothing of a class that they lack, so it is kept out of the fit
         # rather than pushed to probability 0.
-        present = np.bincount(problem.truth, problem.weights, self.n_classes) > 0
-        self.mask = np.where(present, 0.0, _IMPOSSIBLE)
+        self.mask = np.where(problem.present, 0.0, _IMPOSSIBLE)
 
     def gradient(self, fit: LinearFit) -> tuple[float, Floats, Floats]:
         """Return the loss, and its derivatives by `intercept` and by `coef`."""

@@ -13,7 +13,7 @@ from typing import Literal
 import numpy as np
 from scipy.optimize import brentq
 
-from .._inputs.arrays import Array, Floats, Integers, namespace, to_host
+from .._inputs.arrays import Array, Flags, Floats, Integers, namespace, to_host
 from .._inputs.blocks import map_blocks, split_rows, sum_blocks
 from .._inputs.logits import Logits
 from .._inputs.rowwise import at_least, pick, row_dot, row_sum
@@ -49,6 +49,11 @@ class Problem:
     def n_rows(self) -> float:
         """How many independent rows the problem amounts to."""
         return rows_represented(self.weights, len(self.truth)) / self.repeats
+
+    @property
+    def present(self) -> Flags:
+        """Whether each class is the true one of some row that counts."""
+        return np.bincount(self.truth, self.weights, self.logits.n_classes) > 0
 
     def sample(self) -> "Problem | None":
         """Return a few rows to take a first guess from, if that saves time."""

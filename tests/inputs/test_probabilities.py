@@ -113,6 +113,8 @@ def test_other_refusals(proba, message):
         ([np.nan, 1], "row 0"),
         ([1, np.inf], "row 1"),
         ([0, 0], "zero"),
+        ([1e200, 1], "Divide"),
+        ([1e-200, 0], "Divide"),
         ([1], "2 rows"),
     ],
 )

@@ -120,3 +120,10 @@ def test_held_out_nll_on_real_predictions(real, name, vector, matrix):
             -sc.nll_scorer(fit(scaler, X[::2], y[::2], kind), X[1::2], y[1::2])
             <= 1.01 * target
         )
+
+
+@both
+def test_rows_of_one_class_leave_temperature_scaling(scaler):
+    X = np.array([[-1.0, 1, 2], [-2, 0, 1]])
+    with pytest.warns(UserWarning, match="chance"):
+        assert_allclose(fit(scaler, X, [0, 0]).predict_proba(X), 1 / 3, atol=1e-4)
