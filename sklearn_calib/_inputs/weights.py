@@ -30,7 +30,7 @@ def check_weights(
         raise ValueError("sample_weight is zero in all rows: at least one must count.")
     if largest > _EXTREME or (largest < 1 / _EXTREME and not allow_all_zero):
         raise ValueError(
-            f"The largest sample_weight is {largest:g}, too extreme to square and sum in "
+            f"The largest sample_weight is {largest:g}, too extreme to square in "
             "float64. Divide the weights by it."
         )
     return weights

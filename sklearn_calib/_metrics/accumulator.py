@@ -89,7 +89,7 @@ class CalibrationAccumulator:
             return self._reduce(Rows(batch.part(rows, COLUMNWISE)), bins)
 
         # A new array, never an update in place: copies share the old one.
-        self._sums = self._sums + sum_blocks(visit, split_rows(proba), heavy=True)
+        self._sums = self._sums + sum_blocks(visit, split_rows(proba))
         return self
 
     def result(self) -> dict[str, float]:

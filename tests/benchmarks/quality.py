@@ -120,6 +120,7 @@ def models():
     header("data (calibration rows)", *NAMES)
     for i, (name, (_, y)) in enumerate(sets.items()):
         summarise(f"{name} ({round(len(y) / 5):,})", ratios[i])
+    summarise("all but iris and wine", ratios[2:])
 
 
 def real():
