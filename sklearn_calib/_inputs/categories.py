@@ -58,10 +58,14 @@ def show(values: NDArray[Any]) -> str:
 
 
 def _numbers_itself(values: ArrayLike) -> bool:
-    """Tell a pandas or polars series of strings or categories: slow to convert."""
+    """Tell a pandas or polars series of strings or categories that is slow to convert."""
     if hasattr(values, "factorize"):
         return bool(values.dtype.kind == "O")
-    return hasattr(values, "replace_strict") and values.dtype.to_python() is str
+    return (
+        hasattr(values, "replace_strict")
+        and values.dtype.to_python() is str
+        and len(values) > 4 * _SAMPLE
+    )
 
 
 def _number(column: Any) -> tuple[NDArray[Any], Integers]:

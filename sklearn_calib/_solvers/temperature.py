@@ -13,7 +13,15 @@ from typing import Literal
 import numpy as np
 from scipy.optimize import brentq
 
-from .._inputs.arrays import Array, Flags, Floats, Integers, namespace, to_host
+from .._inputs.arrays import (
+    Array,
+    Flags,
+    Floats,
+    Integers,
+    as_floats,
+    namespace,
+    to_host,
+)
 from .._inputs.blocks import map_blocks, split_rows, sum_blocks
 from .._inputs.logits import Logits
 from .._inputs.rowwise import at_least, pick, row_dot, row_sum
@@ -28,8 +36,8 @@ from .._inputs.weights import (
 
 #: exp of this is negligible, but not denormal in float32, which would be slow.
 LOWEST_LOGIT = -80.0
-# Halley's method cubes the error, so after a step this small about 1e-9 is left.
-_LAST_STEP = 5e-4
+# Halley's method cubes the error: after steps this small, about 1e-9 and 1e-6 are left.
+_LAST_STEP, _LAST_STEP_IN_FLOAT32 = 5e-4, 0.01
 #: The largest temperature, over the mean shortfall of the mistakes.
 FLATTEST = 1e5
 _MIN_SAMPLE = 500
@@ -112,7 +120,10 @@ def fit_temperature(
     if start is None and (sample := problem.sample()):
         guess = _match_shortfall(sample, observed, log_scale, lowest, last_step=0.1)
         log_scale = guess if guess > lowest else log_scale
-    log_scale = _match_shortfall(problem, observed, log_scale, lowest, _LAST_STEP)
+    row = as_floats(problem.logits.scores[:1, ...])
+    is_float32 = row.dtype == namespace(row).float32
+    last_step = _LAST_STEP_IN_FLOAT32 if is_float32 else _LAST_STEP
+    log_scale = _match_shortfall(problem, observed, log_scale, lowest, last_step)
     is_flat = log_scale < lowest + 1
     outcome: Literal["chance", "minimum"] = "chance" if is_flat else "minimum"
     return TemperatureFit(math.exp(-log_scale), problem, outcome, n_left_out)

@@ -35,7 +35,7 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_of_labels_gives_the_same_result(form):
-    y, proba = make_proba(300, 3)
+    y, proba = make_proba(5000, 3)
     assert negative_log_likelihood(FORMS[form](y), proba) == negative_log_likelihood(
         y, proba
     )
@@ -125,6 +125,7 @@ def test_rows_of_weight_zero_still_name_a_class():
         ),
         (pd.Categorical(["a", None]), np.eye(2), {}, "missing value.* row 1"),
         (pl.Series(["a", None]), np.eye(2), {}, "missing value.* row 1"),
+        (pl.Series(["a", None] * 3000), np.ones(6000), {}, "missing value.* row 1"),
         (["a", 1], np.eye(2), {}, "mixes types"),
         (np.eye(2), np.eye(2), {}, "multilabel"),
         ([0, 1, 1], [0.1, 0.2], {}, "3 labels, and 2 rows"),
