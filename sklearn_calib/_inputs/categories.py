@@ -58,7 +58,7 @@ def show(values: NDArray[Any]) -> str:
 
 
 def _numbers_itself(values: ArrayLike) -> bool:
-    """Tell a pandas or polars series of strings or categories that is slow to convert."""
+    """Tell a pandas or polars series of strings that would be slow to convert."""
     if hasattr(values, "factorize"):
         return bool(values.dtype.kind == "O")
     return (

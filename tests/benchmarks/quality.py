@@ -123,6 +123,17 @@ def models():
     summarise("all but iris and wine", ratios[2:])
 
 
+def many_rows():
+    header("2 classes, 50,000 calibration rows", *NAMES)
+    X, y = datasets.make_classification(
+        105_000, 30, n_informative=12, flip_y=0.1, random_state=0
+    )
+    for kind in ("forest", "naive Bayes", "logistic", "AdaBoost"):
+        model = classifiers(0)[kind].fit(X[:5000], y[:5000])
+        nll = losses(model, (X[5000::2], y[5000::2]), (X[5001::2], y[5001::2]))
+        row(kind, *(f"{value:.3f}" for value in nll[:-1] / nll[-1]))
+
+
 def real():
     header("NLL on odd rows", "uncalibrated", *NAMES, "scikit-learn's temperature")
     for name in ("sst2_gpt2", "cifar10_vgg16", "cifar100_vgg19", "news20"):
@@ -138,4 +149,4 @@ def real():
 
 
 if __name__ == "__main__":
-    main(models, real)
+    main(models, many_rows, real)
