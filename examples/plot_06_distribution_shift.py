@@ -17,9 +17,7 @@ from sklearn_calib import ReliabilityDisplay, TemperatureScaler, calibration_rep
 
 X, y = load_digits(return_X_y=True)
 X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.6, random_state=0)
-scaler = TemperatureScaler(LogisticRegression(C=0.01, max_iter=2000)).fit(
-    X_train, y_train
-)
+scaler = TemperatureScaler(LogisticRegression(max_iter=2000)).fit(X_train, y_train)
 
 noise = np.random.default_rng(0).normal(size=X_test.shape)
 proba = {

@@ -13,8 +13,8 @@ import joblib
 from dask.distributed import Client, LocalCluster
 from scipy.special import softmax
 from sklearn.datasets import make_classification
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
 
 from sklearn_calib import (
     CalibrationAccumulator,
@@ -43,8 +43,8 @@ def measure():
 
 def search():
     grid = GridSearchCV(
-        TemperatureScaler(LogisticRegression()),
-        {"estimator__C": [0.01, 1]},
+        TemperatureScaler(GaussianNB()),
+        {"estimator__var_smoothing": [0.01, 1]},
         scoring={"ece": ece_scorer, "nll": nll_scorer},
         refit="nll",
         n_jobs=-1,

@@ -4,8 +4,8 @@ import joblib
 import numpy as np
 import pytest
 from sklearn.datasets import make_classification
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
 
 import sklearn_calib as sc
 from tests.synthetic import make_proba
@@ -52,8 +52,8 @@ def test_a_search_on_the_dask_backend():
     X, y = make_classification(300, random_state=0)
     scoring = {"ece": sc.ece_scorer, "nll": sc.nll_scorer}
     search = GridSearchCV(
-        sc.TemperatureScaler(LogisticRegression()),
-        {"estimator__C": [0.1, 1]},
+        sc.TemperatureScaler(GaussianNB()),
+        {"estimator__var_smoothing": [0.1, 1]},
         scoring=scoring,
         refit="nll",
     )

@@ -69,4 +69,4 @@ def test_the_dask_example():
         [sys.executable, ROOT / "examples/with_dask.py"], text=True
     )
     assert "total weight 1,000,000" in output
-    assert "estimator__C" in output
+    assert "estimator__var_smoothing" in output

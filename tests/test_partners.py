@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
@@ -125,8 +125,8 @@ def test_a_fitted_search_on_named_columns(frame, convert):
     X, y = convert(frame[0].to_dict("list")), frame[1]
     encode = make_column_transformer((OneHotEncoder(), ["a"]), remainder="passthrough")
     search = GridSearchCV(
-        make_pipeline(encode, LogisticRegression()),
-        {"logisticregression__C": [1e-4, 1e-3]},
+        make_pipeline(encode, KNeighborsClassifier()),
+        {"kneighborsclassifier__n_neighbors": [2, 3]},
         cv=2,
     )
     check_improves(search, X, y)

@@ -1,7 +1,7 @@
 """What every estimator that wraps a classifier shares: `fit`, routing and tags."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn import get_config
@@ -44,6 +44,8 @@ class Wrapper(ClassifierMixin, MetaEstimatorMixin, PrefitEstimator):
     n_jobs: int | None
     estimator_: Classifier
     classes_: Classes
+
+    __metadata_request__fit: ClassVar = {"sample_weight": True}
 
     def fit(
         self,

@@ -184,11 +184,14 @@ def test_a_clone_can_still_be_decided(scaler):
         is model
     )
     assert (
-        not clone(undecided).set_params(prefit=False, estimator__C=2).fit(X, Y).prefit_
+        not clone(undecided)
+        .set_params(prefit=False, estimator__max_iter=200)
+        .fit(X, Y)
+        .prefit_
     )
     assert not clone(undecided).set_params(estimator=GaussianNB()).fit(X, Y).prefit_
     assert clone(scaler(FrozenEstimator(model))).fit(X, Y).estimator_.estimator is model
-    assert model.C == 1
+    assert model.max_iter == 100
 
 
 def test_folds_pool_held_out_scores_and_refit_on_all(scaler):
@@ -284,7 +287,7 @@ def test_weights_reach_the_classifier_with_routing_off(scaler):
         X, Y, logisticregression__sample_weight=WEIGHTS
     )
     assert_allclose(by_name.estimator_[-1].coef_, expected)
-    search = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=2)
+    search = GridSearchCV(LogisticRegression(), {}, cv=2)
     assert_allclose(
         scaler(search, cv=2).fit(X, Y, WEIGHTS).estimator_.best_estimator_.coef_,
         expected,
@@ -301,9 +304,7 @@ def test_routing_on_equals_routing_off(scaler):
     prefit = scaler(fitted_model()).fit(X, Y, WEIGHTS).temperature_
     with config_context(enable_metadata_routing=True):
         model = LogisticRegression().set_fit_request(sample_weight=True)
-        inner = clone(
-            scaler(model, cv=GroupKFold(3)).set_fit_request(sample_weight=True)
-        )
+        inner = clone(scaler(model, cv=GroupKFold(3)))
         assert make_pipeline(inner).fit(X, Y, **params)[-1].temperature_ == expected
         kept = clone(
             scaler(fitted_model(), prefit=True).set_fit_request(sample_weight=True)
@@ -313,7 +314,7 @@ def test_routing_on_equals_routing_off(scaler):
             == prefit
         )
         with pytest.raises(UnsetMetadataPassedError):
-            scaler(LogisticRegression()).fit(X, Y, WEIGHTS)
+            scaler(model.set_fit_request(sample_weight=None)).fit(X, Y, WEIGHTS)
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,10 @@ def test_a_rare_class_in_a_search():
     y = np.where(np.arange(240) < 2, 3, Y)
     searches = [
         GridSearchCV(
-            LogisticRegression(), {"C": [0.001, 1]}, scoring=sc.nll_scorer, cv=3
+            LogisticRegression(),
+            {"fit_intercept": [False, True]},
+            scoring=sc.nll_scorer,
+            cv=3,
         ).fit(X, y + shift)
         for shift in (0, 1)
     ]
@@ -161,7 +164,7 @@ def test_weights_in_a_search(scoring, key, routing):
         )
         search = GridSearchCV(
             model,
-            {"C": [1]},
+            {},
             scoring=scoring,
             refit=key if key != "score" else True,
             cv=KFold(2),

@@ -33,9 +33,10 @@ def test_unpenalised_maps_are_platt_beta_and_dirichlet(scaler, k):
         if scaler is sc.VectorScaler
         else log_softmax(logits / fitted.temperature_, axis=1)
     )
+    # Huge weights make its penalty negligible.
     expected = (
-        LogisticRegression(C=1e12, tol=1e-10, max_iter=5000)
-        .fit(features, y)
+        LogisticRegression(tol=1e-10, max_iter=5000)
+        .fit(features, y, sample_weight=np.full(3000, 1e9))
         .predict_proba(features)
     )
     assert_allclose(fitted.predict_proba(logits), expected, atol=3e-3)
@@ -97,7 +98,7 @@ def test_bad_alpha(scaler, alpha):
 
 
 def test_the_limit_on_classes_comes_before_any_training():
-    y, untrainable = np.arange(3003) % 1001, LogisticRegression(C=-1)
+    y, untrainable = np.arange(3003) % 1001, LogisticRegression(max_iter=-1)
     with pytest.raises(ValueError, match="at most 1,000 classes"):
         sc.MatrixScaler(untrainable).fit(y[:, None], y)
 
