@@ -83,13 +83,11 @@ class Cell:
             options = {"labels": np.arange(self.k), "sample_weight": weights}
             yield rows, draw_labels(self.true[rows], rng), options
 
-    def coverage(self, metric, n_draws, **own):
+    def coverage(self, metric, n_draws):
         """Return how often the 95% interval holds the true value."""
         truth = true_values(self.stated, self.true)[metric]
         results = (
-            sc.calibration_interval(
-                y, self.stated[rows], metric=metric, **options, **own
-            )
+            sc.calibration_interval(y, self.stated[rows], metric=metric, **options)
             for rows, y, options in self.samples(n_draws)
         )
         return np.mean([r.low - 1e-12 <= truth <= r.high for r in results])

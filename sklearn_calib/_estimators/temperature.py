@@ -31,7 +31,7 @@ class TemperatureScaler(Scaler):
     Attributes
     ----------
     temperature_ : float
-        T. Above 1, it softens the probabilities.
+        The temperature. Above 1, it softens the probabilities.
     floor_ : float
         What is added to probabilities before their log is taken; 0 for logits. It is
         fitted along with T if a true class had probability 0.

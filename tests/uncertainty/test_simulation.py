@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import sklearn_calib as sc
 from tests.simulation import COMPARISONS, INTERVALS, TESTS, Cell
 
 DRAWS = 300
@@ -67,3 +68,25 @@ def test_debiasing(n, k, metric):
     assert debiased <= 0.6 * plug_in
     truth, plug_in, debiased = Cell(n, k, "gross").mean_errors(DRAWS, metric)
     assert abs(debiased - truth) <= abs(plug_in - truth)
+
+
+@pytest.mark.parametrize("level", ["none", "slight", "gross"])
+@pytest.mark.parametrize(
+    "bins", [{"strategy": "quantile"}, {"n_bins": 2}, {"n_bins": 100}], ids=str
+)
+def test_ece_intervals_hold_on_other_bins(level, bins):
+    cell, covered = Cell(300, 2, level), []
+    order = np.argsort(cell.stated[:, 1])
+    stated = cell.stated[order, 1]
+    running = np.append(0, np.cumsum(cell.true[order, 1] - stated)) / len(order)
+    for rows, y, _ in cell.samples(DRAWS):
+        if "n_bins" in bins:
+            edges = np.linspace(0, 1, bins["n_bins"] + 1)[:-1]
+        else:
+            edges = sc.reliability_curve(y, cell.stated[rows], **bins).left_edge
+        truth = np.abs(
+            np.diff(running[np.append(stated.searchsorted(edges), -1)])
+        ).sum()
+        result = sc.calibration_interval(y, cell.stated[rows], **bins)
+        covered.append(result.low <= truth <= result.high)
+    assert np.mean(covered) >= 0.93 - SLACK
