@@ -3,6 +3,7 @@
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from sklearn.utils import check_consistent_length
 
 from .._inputs.arrays import (
     Array,
@@ -134,6 +135,7 @@ def _margins_are_logits(
     classifier: Classifier, X: ArrayLike, n_rows: int, n_classes: int
 ) -> bool:
     """Tell whether the softmax of `decision_function` is `predict_proba`."""
+    check_consistent_length(X, range(n_rows))
     if n_rows > _PROBE_ROWS:
         X = take_rows(X, np.linspace(0, n_rows - 1, _PROBE_ROWS).astype(np.intp))
     proba = as_columns(

@@ -34,7 +34,9 @@ def as_column(values: ArrayLike, name: str) -> Any:
 def factorize(column: Any, name: str) -> tuple[NDArray[Any], Integers]:
     """Return the sorted distinct values, and each row's position among them."""
     distinct, codes = _number(column)
-    missing = [i for i, value in enumerate(distinct) if _is_missing(value)]
+    # Integers and strings have no missing value, and there may be many of them.
+    doubtful = () if distinct.dtype.kind in "biuU" else distinct
+    missing = [i for i, value in enumerate(doubtful) if _is_missing(value)]
     if missing:
         row = np.argmax(np.isin(codes, missing))
         raise ValueError(

@@ -382,6 +382,7 @@ def test_refusals(scaler):
         (scaler(GaussianNB(), prefit=True), Y, "must be fitted"),
         (scaler(Minimal([0, 1, 2])), Y, "3 classes"),
         (scaler(fitted_model()), Y[:-1], "inconsistent numbers"),
+        (scaler(fitted_model()), np.tile(Y, 2), "inconsistent numbers"),
     ]:
         with pytest.raises(ValueError, match=message):
             wrapped.fit(X, y)
