@@ -11,7 +11,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._inputs.arrays import ArrayLike, Integers, is_foreign, namespace, to_device
+from .._inputs.arrays import ArrayLike, Integers, is_foreign, take
 from .._inputs.categories import as_column, factorize
 from .classifiers import Classifier, is_pairwise
 
@@ -85,7 +85,7 @@ def make_splits(
 def take_rows(values: ArrayLike, rows: Integers) -> ArrayLike:
     """Return some rows of anything that scikit-learn takes as X."""
     if is_foreign(values):
-        return namespace(values).take(values, to_device(rows, values), axis=0)
+        return take(values, rows, axis=0)
     return _safe_indexing(indexable(values)[0], rows)
 
 

@@ -11,8 +11,7 @@ from .._inputs.arrays import (
     ArrayLike,
     as_floats,
     is_foreign,
-    namespace,
-    to_device,
+    take,
     to_host,
 )
 from .._inputs.blocks import map_blocks, read_block, split_rows, stack_blocks
@@ -161,7 +160,7 @@ class PrecomputedClassifier(ClassifierMixin, BaseEstimator):
         if scores.ndim == 1 and self.kind == "logits":
             return -as_floats(scores)
         scores = as_columns(scores, "predict_proba")
-        return namespace(scores).take(scores, to_device(self._order, scores), axis=1)
+        return take(scores, self._order, axis=1)
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()

@@ -11,7 +11,7 @@ from .._inputs.arrays import (
     as_floats,
     as_numbers,
     namespace,
-    to_device,
+    take,
     to_host,
 )
 from .._inputs.categories import as_column, factorize, show
@@ -85,9 +85,7 @@ def widen(scores: Array, method: Method, own: Classes, classes: Classes) -> Arra
         scores[:, :1], 0.0 if method == "predict_proba" else -np.inf
     )
     columns = locate(classes, own) % (len(own) + 1)
-    return xp.take(
-        xp.concat((scores, impossible), axis=1), to_device(columns, scores), axis=1
-    )
+    return take(xp.concat((scores, impossible), axis=1), columns, axis=1)
 
 
 def aligned_scores(

@@ -77,6 +77,11 @@ def to_host(values: ArrayLike) -> NDArray[Any]:
     return np.from_dlpack(values, device="cpu")
 
 
+def take(array: Array, indices: Integers, axis: int) -> Array:
+    """Return some rows or columns of `array`, in its own library and on its device."""
+    return namespace(array).take(array, to_device(indices, array), axis=axis)
+
+
 def to_device(values: NDArray[Any], like: Array, dtype: Any = None) -> Array:
     """Return NumPy `values` in the library and on the device of `like`."""
     if isinstance(like, np.ndarray):

@@ -7,11 +7,10 @@ import numpy as np
 from scipy.special import entr
 
 from .._inputs.arrays import ArrayLike, Floats, to_host
-from .._inputs.blocks import split_rows, sum_blocks
 from .._inputs.logits import softmax
 from .._inputs.options import check_choice
 from .._inputs.rowwise import pick
-from .._inputs.weights import effective_size, take_weights, total_weight, weighted_sum
+from .._inputs.weights import effective_size
 from .._solvers.floor import fit_probabilities
 from .columns import map_classes
 from .isotonic import draw_isotonic_fits, fit_isotonic
@@ -171,10 +170,9 @@ def _nll_after_scaling(rows: Rows) -> float:
     predictions = rows.predictions
     fit = fit_probabilities(predictions.proba, predictions.truth, rows.weights)
 
-    def visit(block: slice) -> float:
+    def losses(block: slice) -> tuple[Floats]:
         proba = softmax(fit.problem.logits.read(block, 1 / fit.temperature))
         true_class = to_host(pick(proba, predictions.truth[block])).astype(np.float64)
-        return weighted_sum(surprise(true_class), take_weights(rows.weights, block))
+        return (surprise(true_class),)
 
-    total = sum_blocks(visit, split_rows(predictions.proba))
-    return total / total_weight(rows.weights, len(rows))
+    return float(fit.problem.average(losses)[0])

@@ -11,11 +11,11 @@ import numpy as np
 from scipy.optimize import minimize
 
 from .._inputs.arrays import Array, Floats, Integers, namespace, to_host
-from .._inputs.blocks import map_blocks, split_rows, sum_blocks
+from .._inputs.blocks import map_blocks, split_rows
 from .._inputs.logits import NARROW, Logits
 from .._inputs.probabilities import read_probabilities
 from .._inputs.rowwise import at_least, pick, row_dot, row_max, row_sum
-from .._inputs.weights import Weights, take_weights, total_weight, weighted_sum
+from .._inputs.weights import Weights
 from .temperature import LOWEST_LOGIT, Problem, TemperatureFit, fit_temperature
 
 _SMALLEST = 1e-12
@@ -86,7 +86,7 @@ def _loss_and_gradient(point: Floats, problem: Problem) -> tuple[float, Floats]:
     full = math.log1p(1 / floor)
     scale = span / full
 
-    def visit(rows: slice) -> Floats:
+    def per_row(rows: slice) -> tuple[Array, ...]:
         proba, truth = (
             read_probabilities(problem.logits.scores, rows, narrow=NARROW),
             problem.truth[rows],
@@ -99,15 +99,12 @@ def _loss_and_gradient(point: Floats, problem: Problem) -> tuple[float, Floats]:
         total, true_logit = row_sum(terms), pick(logits, truth)
         # Minus the derivative of log1p(p / floor) by log(floor).
         pull = proba / (proba + floor)
-        per_row = (
+        return (
             xp.log(total) - true_logit,
             row_dot(terms, logits) / total - true_logit,
             row_dot(terms, pull) / total - pick(pull, truth),
         )
-        weights = take_weights(problem.weights, rows)
-        return np.array([weighted_sum(to_host(values), weights) for values in per_row])
 
-    sums = sum_blocks(visit, split_rows(problem.logits.scores), heavy=True)
-    loss, by_span, by_pull = sums / total_weight(problem.weights, len(problem.truth))
+    loss, by_span, by_pull = problem.average(per_row)
     by_floor = by_span / (full * (1 + floor)) - scale * by_pull
     return loss, np.array([by_floor, by_span])

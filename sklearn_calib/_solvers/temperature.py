@@ -73,18 +73,23 @@ class Problem:
         scores = self.logits.scores[::step, ...]
         return Problem(replace(self.logits, scores=scores), self.truth[::step], weights)
 
+    def average(self, per_row: Callable[[slice], tuple[Array, ...]]) -> Floats:
+        """Return the weighted mean over all rows of each array of ``per_row(rows)``."""
+
+        def visit(rows: slice) -> Floats:
+            weights = take_weights(self.weights, rows)
+            return np.array([weighted_sum(to_host(v), weights) for v in per_row(rows)])
+
+        sums = sum_blocks(visit, split_rows(self.logits.scores), heavy=True)
+        return sums / total_weight(self.weights, len(self.truth))
+
     def mean(
         self, per_row: Callable[[Array], tuple[Array, ...]], scale: float
     ) -> Floats:
         """Return the weighted means of ``per_row(block)``, for logits times `scale`."""
-
-        def visit(rows: slice) -> Floats:
-            block = at_least(self.logits.read(rows, scale), LOWEST_LOGIT)
-            weights = take_weights(self.weights, rows)
-            return np.array([weighted_sum(to_host(v), weights) for v in per_row(block)])
-
-        sums = sum_blocks(visit, split_rows(self.logits.scores), heavy=True)
-        return sums / total_weight(self.weights, len(self.truth))
+        return self.average(
+            lambda rows: per_row(at_least(self.logits.read(rows, scale), LOWEST_LOGIT))
+        )
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Choose the lowest confidence to accept, so that the error rate is provably low."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import betainc
@@ -40,13 +41,11 @@ def certify_threshold(
         squared = Event(errors.confidence, errors.happened, errors.weights**2)
         size = accepted**2 / accumulate_errors(squared)[1]
     mistakes = size * np.minimum(wrong / accepted, 1)
-    starts, shares = _starting_points(size.max(), max_risk, error_probability)
+    starts, share = _starting_points(size.max(), max_risk, error_probability)
     first_tests = np.searchsorted(np.maximum.accumulate(size), starts - 1e-9).tolist()
 
     best, level = math.inf, 0.0
-    for first, stop, share in zip(
-        first_tests, [*first_tests[1:], len(size)], shares, strict=True
-    ):
+    for first, stop in pairwise([*first_tests, len(size)]):
         level += share
         run = slice(first, stop)
         passed = _at_most(mistakes[run], size[run], max_risk) <= level
@@ -60,13 +59,13 @@ def certify_threshold(
 
 def _starting_points(
     n_rows: float, max_risk: float, error_probability: float
-) -> tuple[Floats, Floats]:
-    """Return the sizes at which runs of tests start, and the level of each."""
+) -> tuple[Floats, float]:
+    """Return the sizes at which runs of tests start, and the level that each gets."""
     ratio = n_rows / rows_needed(max_risk, error_probability)
     n_starts = max(int(math.log(ratio, _GROWTH)), 1)
     share = error_probability / n_starts
     starts = rows_needed(max_risk, share) * float(_GROWTH) ** np.arange(n_starts)
-    return starts, np.full(n_starts, share)
+    return starts, share
 
 
 def _at_most(mistakes: Floats, size: Floats, risk: float) -> Floats:

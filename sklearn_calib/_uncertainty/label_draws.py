@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._inputs.arrays import Floats, Integers, namespace, to_device, to_host
+from .._inputs.arrays import Floats, Integers, take, to_host
 from .._inputs.blocks import split_rows
 from .._inputs.predictions import Predictions
 from .._inputs.probabilities import read_probabilities
@@ -66,8 +66,7 @@ def _canonical_order(predictions: Predictions) -> Integers:
 
 
 def _read_rows(predictions: Predictions, rows: Integers) -> Floats:
-    proba = predictions.proba
-    part = namespace(proba).take(proba, to_device(rows, proba), axis=0)
+    part = take(predictions.proba, rows, axis=0)
     block = read_probabilities(part, slice(0, len(rows)), predictions.positive)
     return to_host(block).astype(np.float64, copy=False)
 
