@@ -131,7 +131,7 @@ def aurc(
     errors = _check_errors(
         y_true, y_proba, labels, pos_label, sample_weight, confidence_score
     )
-    return _areas(errors)[0]
+    return areas(errors)[0]
 
 
 def excess_aurc(
@@ -166,7 +166,7 @@ def excess_aurc(
     errors = _check_errors(
         y_true, y_proba, labels, pos_label, sample_weight, confidence_score
     )
-    return _areas(errors)[1]
+    return areas(errors)[1]
 
 
 def augrc(
@@ -213,12 +213,12 @@ def augrc(
 
 def aurc_of(rows: Rows) -> float:
     """Return the AURC of checked input."""
-    return _areas(errors_of(rows))[0]
+    return areas(errors_of(rows))[0]
 
 
 def excess_aurc_of(rows: Rows) -> float:
     """Return the E-AURC of checked input."""
-    return _areas(errors_of(rows))[1]
+    return areas(errors_of(rows))[1]
 
 
 def augrc_of(rows: Rows) -> float:
@@ -230,7 +230,7 @@ def curve_of_errors(errors: Event) -> RiskCoverageCurve:
     """Return the risk-coverage curve of the event "the row was wrong"."""
     thresholds, accepted, wrong = accumulate_errors(errors)
     coverage, risk = accepted / accepted[-1], wrong / accepted
-    return RiskCoverageCurve(coverage, risk, thresholds, *_areas(errors))
+    return RiskCoverageCurve(coverage, risk, thresholds, *areas(errors))
 
 
 def accumulate_errors(errors: Event) -> tuple[Floats, Floats, Floats]:
@@ -287,7 +287,7 @@ def _check_score(confidence_score: ArrayLike, n_rows: int) -> Floats:
     return score
 
 
-def _areas(errors: Event) -> tuple[float, float]:
+def areas(errors: Event) -> tuple[float, float]:
     """Return the AURC, and its excess over that of the best ranking."""
     ranks = rank_hits(errors)
     scale = rows_represented(errors.weights, len(errors.happened)) / ranks.total

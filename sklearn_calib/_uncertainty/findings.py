@@ -9,13 +9,13 @@ from .._inputs.arrays import ArrayLike
 from .._inputs.categories import as_column, factorize
 from .._inputs.weights import effective_size, take_weights, weighted_mean
 from .._metrics.binned import classwise_ece_of
-from .._metrics.bins import Binning, check_binning
+from .._metrics.bins import Binning, Bins, check_binning
 from .._metrics.classes import binomial_pvalue, judge_classes
 from .._metrics.decomposition import base_rate_score
 from .._metrics.null import Random
 from .._metrics.proper import row_losses
 from .._metrics.rows import Event, Rows
-from .._metrics.selective import aurc_of, excess_aurc_of
+from .._metrics.selective import areas, errors_of
 from .._metrics.tally import Tally, bin_event
 from .interval import binned_interval, score_interval
 from .significance import MAX_RESAMPLES, binned_test
@@ -45,11 +45,11 @@ def examine(
     predictions, event = rows.predictions, rows.event(confidence)
     binning = check_binning(options["n_bins"], options["strategy"])
     examiner = _Examiner(binning, options["debias"], confidence_level, n_draws, random)
-    bins, tally = bin_event(event.counted(), binning)
+    ece, bins, tally = examiner.measure(event)
     thin = np.flatnonzero((tally.mass > 0) & (tally.size < THIN))
     classwise_bins = options["n_bins"] if bins.span_unit_interval else len(bins)
     positive = predictions.positive if confidence == "positive" else None
-    ece = examiner.measure(event)
+    aurc, excess_aurc = areas(errors_of(rows))
     return {
         "n_rows": len(rows),
         "effective_rows": effective_size(rows.weights, len(rows)),
@@ -71,8 +71,8 @@ def examine(
         "classwise_ece": classwise_ece_of(
             rows, classwise_bins, options["strategy"], debias=options["debias"]
         ),
-        "aurc": aurc_of(rows),
-        "excess_aurc": excess_aurc_of(rows),
+        "aurc": aurc,
+        "excess_aurc": excess_aurc,
         **examiner.directions(rows.event("top_label")),
         "thin_bins": [
             {
@@ -106,22 +106,21 @@ class _Examiner:
         self.level = 1 - confidence_level + 1e-12
         self.n_draws, self.random = n_draws, random
 
-    def measure(self, event: Event, n_tests: int = 1) -> Findings:
-        """Return the ECE with its interval, its noise floor and its p-value."""
-        _, tally = bin_event(event.counted(), self.binning)
+    def measure(self, event: Event, n_tests: int = 1) -> tuple[Findings, Bins, Tally]:
+        """Return the ECE with its interval, noise floor and p-value; and its bins."""
+        event = event.counted()
+        bins, tally = bin_event(event, self.binning)
         enough = min(round(2 * n_tests / self.level), MAX_RESAMPLES)
         for n_draws in (self.n_draws, enough):
             test = binned_test(
-                event, self.binning, n_draws, self.random, debias=self.debias
+                event, bins, tally, n_draws, self.random, debias=self.debias
             )
             # Among many tests only a tiny p-value counts, and that takes more draws.
             if n_draws >= enough or test.pvalue * n_draws > 3:
                 break
         interval = binned_interval(tally, self.confidence_level, self.debias)
-        return asdict(interval) | {
-            "noise_floor": test.noise_floor,
-            "pvalue": test.pvalue,
-        }
+        judged = {"noise_floor": test.noise_floor, "pvalue": test.pvalue}
+        return asdict(interval) | judged, bins, tally
 
     def verdict(self, ece: Findings) -> str:
         """Return "miscalibrated", "calibrated" or "unknown"."""
@@ -167,7 +166,7 @@ class _Examiner:
                         m: weighted_mean(loss[part], weights)
                         for m, loss in losses.items()
                     },
-                    "ece": self.measure(event.take(part), len(counted)),
+                    "ece": self.measure(event.take(part), len(counted))[0],
                     "direction": self.directions(top.take(part))["top_label"][
                         "direction"
                     ],

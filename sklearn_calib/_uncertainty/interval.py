@@ -112,11 +112,12 @@ def binned_interval(
     errors = binned_error(tally)
     plug_in = float(errors.mean())
     estimate = float(binned_error(tally, debias=True).mean()) if debias else plug_in
+    noise = GapNoise.of(tally)
     # A row's outcome moves one class up and one down, which at most doubles a variance.
-    below, above = GapNoise.of(tally).margins(confidence_level, 2 if errors.ndim else 1)
+    below, above = noise.margins(confidence_level, 2 if errors.ndim else 1)
     low, high = plug_in - below / errors.size, plug_in + above / errors.size
     if errors.ndim == 0:
-        low = max(low, least_systematic_gap(tally, confidence_level))
+        low = max(low, least_systematic_gap(tally, noise, confidence_level))
     return CalibrationInterval(estimate, min(max(low, 0.0), estimate), min(high, 1.0))
 
 

@@ -119,7 +119,9 @@ class GapNoise:
         return self.bias + z * math.sqrt(overlap * max(folded, 0)), above
 
 
-def least_systematic_gap(tally: Tally, confidence_level: float) -> float:
+def least_systematic_gap(
+    tally: Tally, noise: GapNoise, confidence_level: float
+) -> float:
     """Return a lower limit for ECE from the two commonest patterns of gaps.
 
     All bins may be off in one direction, or all towards the middle or away from it.
@@ -130,7 +132,7 @@ def least_systematic_gap(tally: Tally, confidence_level: float) -> float:
     signed = tally.share * tally.gap
     systematic = max(abs(signed.sum()), abs(signed @ np.sign(tally.confidence - 0.5)))
     z = ndtri(1 - (1 - confidence_level) / 8)
-    return float(systematic - z * math.sqrt(GapNoise.of(tally).variance))
+    return float(systematic - z * math.sqrt(noise.variance))
 
 
 def proportion_interval(

@@ -9,12 +9,12 @@ import numpy as np
 from .._inputs.arrays import ArrayLike, Floats
 from .._inputs.options import check_count
 from .._inputs.weights import effective_size, total_weight
-from .._metrics.bins import Binning, check_binning, fixed_bins
+from .._metrics.bins import Bins, check_binning, fixed_bins
 from .._metrics.norms import Norm, binned_error
 from .._metrics.null import Random, Seed, check_seed, draw_residuals
 from .._metrics.rows import Event, Rows
 from .._metrics.smooth import grid_errors, smooth_error
-from .._metrics.tally import bin_event, tally_slots
+from .._metrics.tally import Tally, bin_event, tally_slots
 from .label_draws import draw_class_hits
 from .offered import check_offered
 
@@ -110,8 +110,9 @@ def calibration_test(
     binning = check_binning(options["n_bins"], options["strategy"])
     norm, debias = options["norm"], options["debias"]
     if metric == "ece":
+        event = rows.event(options["confidence"]).counted()
         return binned_test(
-            rows.event(options["confidence"]), binning, n_draws, random, norm, debias
+            event, *bin_event(event, binning), n_draws, random, norm, debias
         )
     tally, draws = draw_class_hits(rows.predictions, binning, n_draws, random)
     errors = (
@@ -123,15 +124,14 @@ def calibration_test(
 
 def binned_test(
     event: Event,
-    binning: Binning,
+    bins: Bins,
+    tally: Tally,
     n_draws: int,
     random: Random,
     norm: Norm = "l1",
     debias: bool = False,
 ) -> CalibrationTest:
-    """Test the binned error of an event."""
-    event = event.counted()
-    bins, tally = bin_event(event, binning)
+    """Test the binned error of an event that has no rows of weight 0."""
     draws = draw_residuals(
         event, bins.index(event.confidence), len(bins), n_draws, random
     )
