@@ -20,7 +20,7 @@ def real():
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Make small inputs span many blocks, on two threads."""
-    from sklearn_calib._inputs import blocks
+    from sklearn_calib._arrays import blocks
 
     monkeypatch.setattr(blocks, "_HOST_BLOCK_VALUES", 64)
     monkeypatch.setattr(blocks, "_DEVICE_BLOCK_VALUES", 512)

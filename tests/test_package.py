@@ -10,11 +10,16 @@ import sklearn_calib as sc
 
 #: A layer may import only those before it.
 LAYERS = [
-    {"_inputs"},
-    {"_metrics", "_solvers"},
-    {"_uncertainty"},
-    {"_estimators"},
-    {"_displays", "_report"},
+    "_formats",
+    "_arrays",
+    "_inputs",
+    "_maps",
+    "_metrics",
+    "_uncertainty",
+    "_wrapping",
+    "_estimators",
+    "_displays",
+    "_report",
 ]
 SOURCES = sorted(Path(sc.__file__).parent.glob("*/*.py"))
 
@@ -47,7 +52,7 @@ def test_public_objects_have_an_example_and_a_page(name):
 
 
 def test_imports_point_down_the_layers():
-    depth = {name: i for i, layer in enumerate(LAYERS) for name in layer}
+    depth = {name: i for i, name in enumerate(LAYERS)}
     for path in SOURCES:
         for node in imports(path):
             assert (

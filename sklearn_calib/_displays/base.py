@@ -3,11 +3,11 @@
 import inspect
 from typing import Any, ClassVar, Self
 
-from .._estimators.classifiers import Classifier
-from .._estimators.held_out import pool_cv_results
-from .._estimators.scores import predictions_of
-from .._inputs.arrays import ArrayLike
+from .._arrays.libraries import ArrayLike
 from .._metrics.rows import Rows
+from .._wrapping.classifiers import Classifier
+from .._wrapping.collect import pool_cv_results
+from .._wrapping.scores import predictions_of
 
 
 class Display:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._inputs.arrays import Floats
+from .._arrays.libraries import Floats
 from .._metrics.curve import ReliabilityCurve
 from .canvas import GREY, count_curves, is_labelled
 

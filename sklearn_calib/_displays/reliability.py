@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
-from .._inputs.arrays import Floats
+from .._arrays.libraries import Floats
 from .._inputs.options import check_choice, check_count
 from .._metrics.curve import ReliabilityCurve, curve_of, worst_class_curves
 from .._metrics.rows import Rows

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from .._inputs.arrays import ArrayLike, Floats, to_host
+from .._arrays.libraries import ArrayLike, Floats, to_host
 from .._metrics.rows import Rows
 from .._metrics.selective import (
     RiskCoverageCurve,

@@ -1,1 +1,1 @@
-"""Meet scikit-learn: ask a classifier for scores, folds, routing and cloning."""
+"""The public classes and scorers: parameters, docstring, and which map."""

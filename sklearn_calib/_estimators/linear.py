@@ -5,13 +5,11 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from .._inputs.arrays import Array, ArrayLike
-from .._inputs.logits import Logits
-from .._solvers.linear import apply_map, default_alpha, fit_linear, identity_map
-from .._solvers.temperature import FLATTEST, TemperatureFit
-from .classifiers import Classifier, top_classes
-from .prefit import Prefit
-from .scaler import ResponseMethod, Scaler, warn_of_chance
+from .._maps.held_out import HeldOut
+from .._maps.linear import LinearMap
+from .._wrapping.classifiers import Classifier
+from .._wrapping.prefit import Prefit
+from .scaler import ResponseMethod, Scaler
 
 _MAX_MATRIX_CLASSES = 1000
 
@@ -19,6 +17,7 @@ _MAX_MATRIX_CLASSES = 1000
 class LinearScaler(Scaler):
     """Base of the scalers that follow the temperature with a linear map."""
 
+    _map_type = LinearMap
     _is_full: ClassVar[bool]
 
     def __init__(
@@ -40,40 +39,8 @@ class LinearScaler(Scaler):
         )
         self.alpha = alpha
 
-    def predict(self, X: ArrayLike) -> Any:
-        """Return the most probable calibrated class for each row of X."""
-        logits = self._logits(X)
-        return top_classes(
-            self.classes_, lambda rows: self._map(logits, rows), logits.scores
-        )
-
-    def _map(self, logits: Logits, rows: slice) -> Array:
-        return apply_map(super()._map(logits, rows), self.coef_, self.intercept_)
-
-    def _fit_map(self, fit: TemperatureFit) -> None:
-        n_classes = len(self.classes_)
-        is_auto = self.alpha == "auto"
-        self.alpha_ = (
-            default_alpha(n_classes, fit.problem.n_rows)
-            if is_auto
-            else float(self.alpha)
-        )
-        problem = fit.problem
-        if fit.outcome == "no_mistakes" or problem.present.sum() < 2:
-            super()._fit_map(fit)
-            linear = identity_map(n_classes, full=self._is_full)
-        else:
-            # A bias alone can make one temperature useless. The map may yet find a
-            # signal, but not once a huge temperature has flattened it.
-            self.temperature_ = fit.temperature / (
-                FLATTEST if fit.outcome == "chance" else 1
-            )
-            linear = fit_linear(
-                problem, self.temperature_, self.alpha_, full=self._is_full
-            )
-        if linear.is_flat:
-            warn_of_chance()
-        self.coef_, self.intercept_ = linear.coef, linear.intercept
+    def _fit_map(self, held_out: HeldOut) -> LinearMap:
+        return LinearMap.fit(held_out, alpha=self.alpha, full=self._is_full)
 
     def _check_options(self) -> None:
         super()._check_options()

@@ -3,10 +3,11 @@
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.metaestimators import available_if
 
-from .._inputs.arrays import (
+from .._arrays.blocks import map_blocks, read_block, split_rows, stack_blocks
+from .._arrays.libraries import (
     Array,
     ArrayLike,
     as_floats,
@@ -14,7 +15,7 @@ from .._inputs.arrays import (
     take,
     to_host,
 )
-from .._inputs.blocks import map_blocks, read_block, split_rows, stack_blocks
+from .._formats.stored import Stored
 from .._inputs.labels import (
     Classes,
     column_names,
@@ -24,11 +25,11 @@ from .._inputs.labels import (
 from .._inputs.logits import Logits, softmax
 from .._inputs.options import check_choice
 from .._inputs.probabilities import are_probabilities, as_scores, read_probabilities
-from .classifiers import require_fitted, top_classes
-from .scores import as_columns
+from .._wrapping.classifiers import Method, ScoreReader, require_fitted, top_classes
+from .._wrapping.scores import as_columns
 
 
-class PrecomputedClassifier(ClassifierMixin, BaseEstimator):
+class PrecomputedClassifier(Stored, ScoreReader, ClassifierMixin, BaseEstimator):
     """Hand X back as its scores, so that saved outputs work wherever a classifier does.
 
     It has nothing to learn but its classes, so wrappers never cross-validate it.
@@ -85,20 +86,20 @@ class PrecomputedClassifier(ClassifierMixin, BaseEstimator):
             The fitted classifier.
         """
         scores = self._learn_classes(X, y)
-        map_blocks(lambda rows: self._read(scores, rows).shape, split_rows(scores))
+        map_blocks(lambda span: self._read(scores, span).shape, split_rows(scores))
         return self
 
     def predict(self, X: ArrayLike) -> Array:
         """Return the class with the highest score in each row of X."""
         scores = self._sorted(X)
-        return top_classes(self.classes_, lambda rows: self._read(scores, rows), scores)
+        return top_classes(self.classes_, lambda span: self._read(scores, span), scores)
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return the probabilities in X, or the softmax of its logits."""
         scores = self._sorted(X)
         if self.kind == "proba":
             return as_columns(scores, "predict_proba")
-        return stack_blocks(lambda rows: softmax(self._read(scores, rows)), scores)
+        return stack_blocks(lambda span: softmax(self._read(scores, span)), scores)
 
     @available_if(lambda self: self.kind == "logits")
     def decision_function(self, X: ArrayLike) -> Array:
@@ -109,6 +110,18 @@ class PrecomputedClassifier(ClassifierMixin, BaseEstimator):
         scores = as_floats(scores)
         with np.errstate(over="ignore", invalid="ignore"):
             return scores[:, 1] - scores[:, 0]
+
+    @property
+    def _method(self) -> Method:
+        return "decision_function" if self.kind == "logits" else "predict_proba"
+
+    def _ready_for(self, X: ArrayLike, y: ArrayLike, *, anew: bool) -> Self:
+        if hasattr(self, "classes_") and not anew:
+            return self
+        fresh = clone(self)
+        # Whatever reads the scores next checks their values.
+        fresh._learn_classes(X, y)
+        return fresh
 
     def _learn_classes(self, X: ArrayLike, y: ArrayLike) -> Array:
         """Do all of `fit` but the pass over the values, and return the scores."""
@@ -131,10 +144,10 @@ class PrecomputedClassifier(ClassifierMixin, BaseEstimator):
         self._order = None if (order[1:] > order[:-1]).all() else order
         return scores
 
-    def _read(self, scores: Array, rows: slice) -> Array:
+    def _read(self, scores: Array, span: slice) -> Array:
         if self.kind == "proba":
-            return read_probabilities(scores, rows)
-        return Logits(scores).read(rows)
+            return read_probabilities(scores, span)
+        return Logits(scores).read(span)
 
     def _sorted(self, X: ArrayLike) -> Array:
         require_fitted(self, "classes_")
@@ -179,7 +192,7 @@ class PrecomputedClassifier(ClassifierMixin, BaseEstimator):
 
 def _look_like_probabilities(scores: Array) -> bool:
     if not all(
-        are_probabilities(read_block(scores, rows)) for rows in split_rows(scores)
+        are_probabilities(read_block(scores, span)) for span in split_rows(scores)
     ):
         return False
     # Tiny margins of both signs are within rounding of [0, 1] too.

@@ -7,17 +7,18 @@ from typing import Any, Self
 
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from .._inputs.arrays import ArrayLike
+from .._arrays.libraries import ArrayLike
+from .._formats.stored import Stored
 from .._inputs.predictions import Predictions
 from .._metrics.registry import METRICS, UnknownOptionError, check_options, evaluate
 from .._metrics.rows import Rows
-from .classifiers import Classifier
-from .scores import as_columns, predictions_of
+from .._wrapping.classifiers import Classifier
+from .._wrapping.scores import as_columns, predictions_of
 
 Loss = Callable[..., float]
 
 
-class CalibrationScorer:
+class CalibrationScorer(Stored):
     """A scorer that lines probabilities up with ``estimator.classes_``.
 
     It is a class of its own because a function given to `make_scorer` never sees

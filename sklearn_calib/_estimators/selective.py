@@ -8,27 +8,34 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupShuffleSplit
 
-from .._inputs.arrays import Array, ArrayLike, Flags, Floats, Integers, to_host
-from .._inputs.blocks import map_blocks, split_rows
-from .._inputs.categories import as_column
-from .._inputs.labels import Classes, check_same_length, encode
+from .._arrays.blocks import map_blocks, split_rows
+from .._arrays.libraries import Array, ArrayLike, Flags, Floats, Integers, to_host
+from .._arrays.rowwise import row_max
+from .._inputs.categories import factorize
 from .._inputs.options import check_fraction
-from .._inputs.probabilities import as_scores, read_probabilities
-from .._inputs.rowwise import row_max
+from .._inputs.probabilities import read_probabilities
 from .._inputs.warn import warn
 from .._inputs.weights import (
     Weights,
-    check_weights,
     effective_size,
-    take_weights,
     weighted_mean,
 )
 from .._metrics.rows import Event
-from .._solvers.threshold import certify_threshold, rows_needed, threshold_for_coverage
-from .classifiers import Classifier, is_pairwise, require_fitted, require_probabilities
-from .folds import Split, Training
-from .prefit import Prefit
-from .scores import as_columns, get_scores, predict_classes
+from .._uncertainty.threshold import (
+    certify_threshold,
+    rows_needed,
+    threshold_for_coverage,
+)
+from .._wrapping.classifiers import (
+    Classifier,
+    is_pairwise,
+    require_fitted,
+    require_probabilities,
+)
+from .._wrapping.collect import Question, collect_held_out
+from .._wrapping.folds import Folds, Split, Training
+from .._wrapping.prefit import Prefit
+from .._wrapping.scores import as_columns, get_scores
 from .wrapper import Wrapper
 
 
@@ -119,8 +126,7 @@ class SelectiveClassifier(Wrapper):
 
     def accepts(self, X: ArrayLike) -> Flags:
         """Return whether each row of X is sure enough to be answered."""
-        require_fitted(self, "prefit_")
-        return _confidence(self.estimator_, X) >= self.threshold_
+        return _confidence(self.predict_proba(X)) >= self.threshold_
 
     def predict_or_abstain(
         self, X: ArrayLike, abstain_value: Any = None
@@ -171,40 +177,30 @@ class SelectiveClassifier(Wrapper):
         held_out = place % 3 == 1
         return [(np.sort(order[~held_out]), np.sort(order[held_out]))]
 
-    def _learn_from_fitted(self, X: ArrayLike, y: Any, weights: Weights) -> None:
-        encode(y, self.classes_, "the classifier's classes")
-        self._learn(*_answers(self.estimator_, X, self.classes_), y, weights)
-
-    def _learn_from_folds(
-        self, training: Training, splits: list[Split], weights: Weights
-    ) -> None:
-        y = np.asarray(as_column(training.y, "y"))
+    def _train(
+        self, training: Training, splits: list[Split]
+    ) -> tuple[Classifier, Folds]:
         if self.max_risk is None:
-            fitted = training.fit_all()
-            answers = training.held_out(_answers, splits, self.n_jobs)
-        else:
-            splits = splits[:1]
-            if is_pairwise(training.classifier):
-                raise ValueError(
-                    "With max_risk, a classifier on a precomputed kernel must be "
-                    "fitted already: trained on some of the rows, it could not take "
-                    "a kernel with all of them."
-                )
-            fitted, X_test = training.fit_split(*splits[0])
-            answers = [_answers(fitted, X_test)]
-        self._adopt(fitted, training.X, y)
-        rows = np.concatenate([test for _, test in splits])
-        confidence, predicted = (
-            np.concatenate(part) for part in zip(*answers, strict=True)
-        )
-        self._learn(confidence, predicted, y[rows], take_weights(weights, rows))
+            return super()._train(training, splits)
+        if is_pairwise(training.classifier):
+            raise ValueError(
+                "With max_risk, a classifier on a precomputed kernel must be fitted "
+                "already: trained on some of the rows, it could not take a kernel "
+                "with all of them."
+            )
+        fitted = training.fit(splits[0][0])
+        return fitted, Folds(splits[:1], [fitted])
 
     def _learn(
-        self, confidence: Floats, predicted: NDArray[Any], y: Any, weights: Weights
+        self, folds: Folds | None, X: ArrayLike, y: Any, weights: Weights
     ) -> None:
-        check_same_length(len(y), len(confidence))
+        require_probabilities(self.estimator_)
+        classes = self.classes_ if folds is None else factorize(y, "y")[0]
+        question = Question(classes, "predict_proba", with_predictions=True)
+        held_out = collect_held_out(folds or self.estimator_, question, X, y, weights)
+        confidence, weights = _confidence(held_out.scores.values), held_out.weights
         errors = Event(
-            confidence, predicted != np.asarray(y), check_weights(weights, len(y))
+            confidence, held_out.truth != np.asarray(held_out.predicted), weights
         )
         if self.threshold is not None:
             self.threshold_ = float(self.threshold)
@@ -236,19 +232,9 @@ class SelectiveClassifier(Wrapper):
         return threshold
 
 
-def _confidence(classifier: Classifier, X: ArrayLike) -> Floats:
-    require_probabilities(classifier)
-    proba = as_scores(classifier.predict_proba(X), "The output of predict_proba")
+def _confidence(proba: Array) -> Floats:
     blocks = map_blocks(
-        lambda rows: to_host(row_max(read_probabilities(proba, rows))),
+        lambda span: to_host(row_max(read_probabilities(proba, span))),
         split_rows(proba),
     )
     return np.concatenate(blocks, dtype=np.float64)
-
-
-def _answers(
-    classifier: Classifier, X: ArrayLike, classes: Classes | None = None
-) -> tuple[Floats, NDArray[Any]]:
-    return _confidence(classifier, X), to_host(
-        predict_classes(classifier, X, classes)
-    ).ravel()

@@ -1,5 +1,7 @@
 """Temperature scaling."""
 
+from .._maps.held_out import HeldOut
+from .._maps.temperature import TemperatureMap
 from .scaler import Scaler
 
 
@@ -61,3 +63,11 @@ class TemperatureScaler(Scaler):
     >>> [round(-nll_scorer(m, X[2::3], y[2::3]), 1) for m in (model, scaler)]
     [2.8, 0.5]
     """
+
+    _map_type = TemperatureMap
+
+    def _fit_map(self, held_out: HeldOut) -> TemperatureMap:
+        return TemperatureMap.fit(held_out)
+
+    def _keeps_predictions(self) -> bool:
+        return True

@@ -1,49 +1,51 @@
 """What every estimator that wraps a classifier shares: `fit`, routing and tags."""
 
+import copy
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn import get_config
-from sklearn.base import ClassifierMixin, MetaEstimatorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
     MethodMapping,
-    process_routing,
 )
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from .._inputs.arrays import ArrayLike, Integers, is_foreign
+from .._arrays.libraries import ArrayLike, Integers, is_foreign
+from .._formats.stored import Stored
 from .._inputs.categories import as_column, factorize
 from .._inputs.labels import Classes, resolve_classes
 from .._inputs.probabilities import as_scores
-from .._inputs.warn import warn
 from .._inputs.weights import Weights, check_weights
-from .classifiers import (
+from .._wrapping.classifiers import (
     Classifier,
     classes_of,
     require_fitted,
     thaw,
-    weight_parameter,
 )
-from .folds import Split, Training, make_splits
-from .prefit import PrefitEstimator
-from .scores import available_methods, predict_classes
+from .._wrapping.folds import Folds, Split, Training, make_splits
+from .._wrapping.prefit import Prefit, Undecided, Wrapped
+from .._wrapping.routing import route
+from .._wrapping.scores import available_methods, predict_classes
 
 
-class Wrapper(ClassifierMixin, MetaEstimatorMixin, PrefitEstimator):
+class Wrapper(Stored, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     """Base of the estimators that learn something from a classifier's held-out output.
 
-    A subclass learns from a fitted classifier in `_learn_from_fitted`, and from one
-    that it has to train in `_learn_from_folds`.
+    `fit` settles which fitted classifier to use. A subclass then learns in `_learn`.
     """
 
+    estimator: Classifier
+    prefit: Prefit
+    cv: Any
     n_jobs: int | None
     estimator_: Classifier
     classes_: Classes
+    _undecided: Undecided = None
 
     __metadata_request__fit: ClassVar = {"sample_weight": True}
 
@@ -80,20 +82,21 @@ class Wrapper(ClassifierMixin, MetaEstimatorMixin, PrefitEstimator):
         y = self._check_target(y)
         column = as_column(y, "y")
         weights = check_weights(sample_weight, len(column))
-        fitted = self._fitted_classifier(X, column)
-        if fitted is None:
-            self._learn_from_folds(
-                *self._plan_training(X, y, weights, fit_params), weights
-            )
-        elif unused := sorted(fit_params.keys() - {"groups"}):
-            raise ValueError(
-                f"The classifier is already fitted, so {unused} would not be used. To "
-                "train a copy of it, pass prefit=False."
-            )
+        if self._wrapped().is_trained_here:
+            fitted, folds = self._train(*self._plan_training(X, y, weights, fit_params))
         else:
-            self._adopt(fitted, X, column)
-            self._learn_from_fitted(X, column, weights)
-        self.prefit_ = fitted is not None
+            fitted, folds = (
+                self._wrapped().kept(X, column, self.cv, type(self).__name__),
+                None,
+            )
+            if unused := sorted(fit_params.keys() - {"groups"}):
+                raise ValueError(
+                    f"The classifier is already fitted, so {unused} would not be used. "
+                    "To train a copy of it, pass prefit=False."
+                )
+        self._adopt(fitted, X, column)
+        self._learn(folds, X, column, weights)
+        self.prefit_ = folds is None
         return self
 
     def predict(self, X: ArrayLike) -> Any:
@@ -109,7 +112,7 @@ class Wrapper(ClassifierMixin, MetaEstimatorMixin, PrefitEstimator):
             splitter=splitter,
             method_mapping=MethodMapping().add(caller="fit", callee="split"),
         )
-        if self._trains():
+        if self._wrapped().is_trained_here:
             mapping = MethodMapping().add(caller="fit", callee="fit")
             router.add(estimator=self.estimator, method_mapping=mapping)
         return router
@@ -118,13 +121,23 @@ class Wrapper(ClassifierMixin, MetaEstimatorMixin, PrefitEstimator):
         if n_classes < 2:
             raise ValueError("There is only one class; a classifier needs two or more.")
 
-    def _learn_from_fitted(self, X: ArrayLike, y: Any, weights: Weights) -> None:
+    def _check_options(self) -> None:
+        self._wrapped().check()
+
+    def _wrapped(self) -> Wrapped:
+        return Wrapped(self.estimator, self.prefit, self._undecided)
+
+    def _learn(
+        self, folds: Folds | None, X: ArrayLike, y: Any, weights: Weights
+    ) -> None:
+        """Learn from the folds or, without any, from `estimator_` on all rows."""
         raise NotImplementedError
 
-    def _learn_from_folds(
-        self, training: Training, splits: list[Split], weights: Weights
-    ) -> None:
-        raise NotImplementedError
+    def _train(
+        self, training: Training, splits: list[Split]
+    ) -> tuple[Classifier, Folds]:
+        """Return the classifier to predict with, and the folds to learn from."""
+        return training.fit(), Folds(splits, training, self.n_jobs)
 
     def _make_splits(
         self, X: ArrayLike, y: ArrayLike, codes: Integers, params: dict[str, Any]
@@ -147,28 +160,9 @@ class Wrapper(ClassifierMixin, MetaEstimatorMixin, PrefitEstimator):
         check_consistent_length(X, codes)
         check_classification_targets(np.repeat(distinct, 2))
         self._check_n_classes(len(distinct))
-        to_classifier, to_splitter = self._route(weights, params)
+        to_classifier, to_splitter = route(self, weights, params)
         training = Training(self.estimator, X, y, to_classifier)
         return training, self._make_splits(X, y, codes, to_splitter)
-
-    def _route(
-        self, weights: Weights, params: dict[str, Any]
-    ) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Return the arguments of the classifier's `fit` and the splitter's `split`."""
-        if get_config()["enable_metadata_routing"]:
-            given = params if weights is None else params | {"sample_weight": weights}
-            routed = process_routing(self, "fit", **given)
-            return dict(routed["estimator"]["fit"]), dict(routed["splitter"]["split"])
-        params = dict(params)
-        to_splitter = {"groups": params.pop("groups")} if "groups" in params else {}
-        if weights is not None and (name := weight_parameter(self.estimator)):
-            params.setdefault(name, weights)
-        elif weights is not None:
-            warn(
-                f"{type(self.estimator).__name__} takes no sample_weight, so it is "
-                f"trained without; only {type(self).__name__} itself uses the weights."
-            )
-        return params, to_splitter
 
     def _adopt(self, fitted: Classifier, X: ArrayLike, y: ArrayLike) -> None:
         """Take `fitted` as the classifier that predictions come from."""
@@ -183,6 +177,15 @@ class Wrapper(ClassifierMixin, MetaEstimatorMixin, PrefitEstimator):
             if hasattr(fitted, name):
                 setattr(self, name, getattr(fitted, name))
 
+    def __sklearn_clone__(self) -> Self:
+        template = copy.copy(self)
+        template.estimator = None
+        twin = super(Wrapper, template).__sklearn_clone__()
+        twin.estimator, undecided = self._wrapped().for_clone()
+        if undecided is not None:
+            twin._undecided = undecided
+        return twin
+
     def __sklearn_is_fitted__(self) -> bool:
         return "prefit_" in vars(self)
 
@@ -192,7 +195,7 @@ class Wrapper(ClassifierMixin, MetaEstimatorMixin, PrefitEstimator):
         if hasattr(classifier, "__sklearn_tags__"):
             inner = get_tags(classifier)
             # A fitted kernel machine needs all of X's columns, whichever rows it gets.
-            pairwise = inner.input_tags.pairwise and self._trains()
+            pairwise = inner.input_tags.pairwise and self._wrapped().is_trained_here
             tags.input_tags = replace(inner.input_tags, pairwise=pairwise)
             if inner.classifier_tags is not None:
                 tags.classifier_tags = replace(inner.classifier_tags, multi_label=False)

@@ -1,1 +1,1 @@
-"""Check labels, probabilities and weights once; walk a big matrix in blocks."""
+"""Check labels, scores and weights, and bring any layout of them to rows."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import ArrayLike, Integers, to_host
+from .._arrays.libraries import ArrayLike, Integers, to_host
 
 _SAMPLE = 1024
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import ArrayLike, Integers, to_host
+from .._arrays.libraries import ArrayLike, Integers, to_host
 from .categories import as_column, factorize, show
 
 Classes: TypeAlias = NDArray[Any]

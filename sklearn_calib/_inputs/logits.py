@@ -4,13 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Array, namespace, to_host
-from .blocks import read_block
+from .._arrays.blocks import for_softmax, read_block
+from .._arrays.libraries import Array, namespace, to_host
+from .._arrays.rowwise import at_most, row_max, two_columns
 from .probabilities import read_probabilities
-from .rowwise import at_most, row_max, two_columns
-
-#: Logits take much work for each row, so blocks this wide are laid out by columns.
-NARROW = 48
 
 
 @dataclass(frozen=True)
@@ -28,31 +25,33 @@ class Logits:
         """The number of columns that `read` returns."""
         return self.scores.shape[1] if self.scores.ndim == 2 else 2
 
-    def read(self, rows: slice, scale: float = 1.0) -> Array:
+    def read(self, span: slice, scale: float = 1.0) -> Array:
         """Return a new block of logits times `scale`, each row's largest being 0."""
         # Masked classes are often given the most negative float, which overflows to
         # the -inf that it stands for.
         with np.errstate(over="ignore"):
-            block, largest = self.read_raw(rows)
+            block, largest = self.read_raw(span)
             if largest is not None:
                 block = block - largest[:, None]
             block *= scale
         return block
 
-    def read_raw(self, rows: slice) -> tuple[Array, Array | None]:
+    def probabilities(self, span: slice) -> Array:
+        """Return a checked block of scores that are probabilities, as they are."""
+        return for_softmax(read_probabilities(self.scores, span))
+
+    def read_raw(self, span: slice) -> tuple[Array, Array | None]:
         """Return a checked block, and each row's largest; None if that is already 0."""
         if self.floor is not None:
-            block = floored_log(
-                read_probabilities(self.scores, rows, narrow=NARROW), self.floor
-            )
+            block = floored_log(self.probabilities(span), self.floor)
             block -= row_max(block)[:, None]
             return block, None
-        block = read_block(self.scores, rows, NARROW)
+        block = for_softmax(read_block(self.scores, span))
         if block.ndim == 1:
-            _refuse_rows(namespace(block).isnan(block), rows)
+            _refuse_rows(namespace(block).isnan(block), span)
             return margin_columns(block), None
         largest = row_max(block)
-        _refuse_rows(~namespace(block).isfinite(largest), rows)
+        _refuse_rows(~namespace(block).isfinite(largest), span)
         return block, largest
 
 
@@ -82,10 +81,10 @@ def log_softmax(block: Array) -> Array:
     return block - xp.log(xp.sum(xp.exp(block), axis=1, keepdims=True))
 
 
-def _refuse_rows(bad: Array, rows: slice) -> None:
+def _refuse_rows(bad: Array, span: slice) -> None:
     flags = to_host(bad)
     if flags.any():
         raise ValueError(
-            f"The logits of row {rows.start + flags.argmax()} hold NaN or +inf, or are "
+            f"The logits of row {span.start + flags.argmax()} hold NaN or +inf, or are "
             "all -inf: a missing value, or a model that diverged."
         )

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array, ArrayLike, Integers
-from .blocks import read_block
+from .._arrays.blocks import for_comparisons, read_block
+from .._arrays.libraries import Array, ArrayLike, Integers
 from .labels import Classes, positive_column, refuse_misnamed_columns, resolve_classes
 from .probabilities import as_scores, read_probabilities
 from .weights import Weights, check_weights, take_weights
@@ -34,19 +34,22 @@ class Predictions:
         rows = self.source_rows
         return 1.0 if rows is None else len(rows) / len(np.unique(rows))
 
-    def read(self, rows: slice, narrow: int = 4) -> Array:
+    def read(self, span: slice) -> Array:
         """Return a checked block with a column for every class."""
         if self.is_checked:
-            return read_block(self.proba, rows, narrow)
-        return read_probabilities(self.proba, rows, self.positive, narrow)
+            return read_block(self.proba, span)
+        return read_probabilities(self.proba, span, self.positive)
 
-    def part(self, rows: slice, narrow: int) -> "Predictions":
+    def part(self, span: slice) -> "Predictions":
         """Return one block, checked and laid out once for many reductions."""
-        proba, weights = self.read(rows, narrow), take_weights(self.weights, rows)
+        proba, weights = (
+            for_comparisons(self.read(span)),
+            take_weights(self.weights, span),
+        )
         return Predictions(
             proba,
             self.classes,
-            self.truth[rows],
+            self.truth[span],
             self.positive,
             weights,
             is_checked=True,

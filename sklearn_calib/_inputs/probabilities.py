@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .arrays import Array, ArrayLike, Floats, as_numbers, namespace, to_host
-from .blocks import read_block
-from .rowwise import row_sum, two_columns
+from .._arrays.blocks import read_block
+from .._arrays.libraries import Array, ArrayLike, Floats, as_numbers, namespace, to_host
+from .._arrays.rowwise import row_sum, two_columns
 
 # The last term lets a value that is on the limit in decimals pass in binary too.
 _RANGE_SLACK = 1e-3 + 1e-6
@@ -25,15 +25,12 @@ def as_scores(values: ArrayLike, name: str) -> Array:
     return scores[:, 0] if shape[1:] == (1,) else scores
 
 
-def read_probabilities(
-    proba: Array, rows: slice, positive: int | None = 1, narrow: int = 4
-) -> Array:
+def read_probabilities(proba: Array, span: slice, positive: int | None = 1) -> Array:
     """Return some rows, checked and clipped, with a column for every class.
 
-    A 1-D `proba` is the probability of the column `positive`. For `narrow`, see
-    `read_block`.
+    A 1-D `proba` is the probability of the column `positive`.
     """
-    block = check_probabilities(read_block(proba, rows, narrow), rows.start)
+    block = check_probabilities(read_block(proba, span), span.start)
     if block.ndim == 2:
         return block
     xp = namespace(block)

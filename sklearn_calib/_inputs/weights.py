@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import ArrayLike, Floats, as_numbers, to_host
+from .._arrays.libraries import ArrayLike, Floats, as_numbers, to_host
 
 Weights: TypeAlias = Floats | None
 
@@ -47,9 +47,9 @@ def as_vector(values: ArrayLike, name: str, n_rows: int) -> Floats:
     return vector.astype(np.float64, copy=False).reshape(n_rows)
 
 
-def take_weights(weights: Weights, rows: Any) -> Weights:
+def take_weights(weights: Weights, indices: Any) -> Weights:
     """Return the weights of some rows."""
-    return None if weights is None else weights[rows]
+    return None if weights is None else weights[indices]
 
 
 def total_weight(weights: Weights, n_rows: int) -> float:

@@ -5,8 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._inputs.arrays import ArrayLike, Floats
-from .._inputs.blocks import COLUMNWISE, split_rows, sum_blocks
+from .._arrays.blocks import split_rows, sum_blocks
+from .._arrays.libraries import ArrayLike, Floats
+from .._formats.stored import Stored
 from .._inputs.labels import check_classes, positive_column, resolve_classes
 from .._inputs.predictions import Predictions
 from .._inputs.probabilities import as_scores
@@ -20,7 +21,7 @@ from .rows import Confidence, Rows, resolve_confidence
 from .tally import Tally, tally_event
 
 
-class CalibrationAccumulator:
+class CalibrationAccumulator(Stored):
     """Add up calibration metrics over batches, in constant memory.
 
     The results equal those of the metric functions on all rows at once. Accumulators
@@ -85,8 +86,8 @@ class CalibrationAccumulator:
         batch = Predictions(proba, self.labels, truth, self._positive, weights)
         bins = self._bins()
 
-        def visit(rows: slice) -> Floats:
-            return self._reduce(Rows(batch.part(rows, COLUMNWISE)), bins)
+        def visit(span: slice) -> Floats:
+            return self._reduce(Rows(batch.part(span)), bins)
 
         # A new array, never an update in place: copies share the old one.
         self._sums = self._sums + sum_blocks(visit, split_rows(proba))

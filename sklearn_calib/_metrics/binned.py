@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._inputs.arrays import ArrayLike, Floats
+from .._arrays.libraries import ArrayLike, Floats
 from .._inputs.options import check_choice
 from .._inputs.weights import total_weight
 from .bins import Strategy, check_binning

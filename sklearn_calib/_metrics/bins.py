@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from .._inputs.arrays import ArrayLike, Floats, Integers, as_numbers, to_host
+from .._arrays.libraries import ArrayLike, Floats, Integers, as_numbers, to_host
 from .._inputs.options import check_choice, check_count
 from .._inputs.weights import Weights
 

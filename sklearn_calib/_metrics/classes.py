@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betainc, ndtr
 
-from .._inputs.arrays import Floats
+from .._arrays.libraries import Floats
 from .._inputs.predictions import Predictions
 from .bins import check_binning
 from .columns import tally_classes
@@ -47,8 +47,8 @@ def judge_classes(predictions: Predictions) -> ClassJudgement:
     deviation = np.minimum(
         MEAN_OF_FOLDED * np.sqrt(variance / tally.size), 2 * variance
     )
-    ece, floor = binned_error(tally), (tally.share * deviation).sum(axis=1)
-    excess = divide(ece - floor, np.maximum(prevalence, predicted))
+    ece, noise_floor = binned_error(tally), (tally.share * deviation).sum(axis=1)
+    excess = divide(ece - noise_floor, np.maximum(prevalence, predicted))
     # Bonferroni, half for the class as a whole and half for its bins.
     as_whole = 2 * binomial_pvalue(whole)[:, 0] * len(ece)
     by_bins = (
@@ -62,13 +62,13 @@ def judge_classes(predictions: Predictions) -> ClassJudgement:
     spread = np.sqrt(
         (1 - MEAN_OF_FOLDED**2) * (tally.share**2 * variance / tally.size).sum(axis=1)
     )
-    by_ece = ndtr((floor - ece) / np.maximum(spread, 1e-12)) * len(ece)
+    by_ece = ndtr((noise_floor - ece) / np.maximum(spread, 1e-12)) * len(ece)
     pvalue = np.minimum(as_whole, np.maximum(by_bins, by_ece))
     return ClassJudgement(
         prevalence,
         predicted,
         ece,
-        floor,
+        noise_floor,
         excess,
         np.minimum(pvalue, 1),
         np.minimum(as_whole, 1),

@@ -5,17 +5,17 @@ from typing import TypeVar
 
 import numpy as np
 
-from .._inputs.arrays import Array, Floats, Integers, namespace, to_device, to_host
-from .._inputs.blocks import (
-    COLUMNWISE,
+from .._arrays.blocks import (
+    for_comparisons,
     map_blocks,
     map_shares,
     read_block,
     split_rows,
     sum_blocks,
 )
+from .._arrays.libraries import Array, Floats, Integers, namespace, to_device, to_host
+from .._arrays.rowwise import pick
 from .._inputs.predictions import Predictions
-from .._inputs.rowwise import pick
 from .._inputs.weights import Weights, take_weights, total_weight
 from .bins import Binning, Bins
 from .rows import Event
@@ -53,10 +53,10 @@ def class_residuals(predictions: Predictions, bins: Bins) -> Floats:
         return sums[3] - sums[2]
     bins.require_unit_interval()
 
-    def visit(rows: slice) -> Floats:
-        truth = predictions.truth[rows]
-        weights = take_weights(predictions.weights, rows)
-        columns = enumerate(to_host(predictions.read(rows)).T)
+    def visit(span: slice) -> Floats:
+        truth = predictions.truth[span]
+        weights = take_weights(predictions.weights, span)
+        columns = enumerate(to_host(predictions.read(span)).T)
         return np.array(
             [bin_residuals(Event(p, truth == k, weights), bins) for k, p in columns]
         )
@@ -68,7 +68,7 @@ def map_classes(
     function: Callable[[int, Event], T], predictions: Predictions
 ) -> list[T]:
     """Check the matrix, then return ``function(column, event)`` for each column."""
-    map_blocks(lambda rows: predictions.read(rows).shape, split_rows(predictions.proba))
+    map_blocks(lambda span: predictions.read(span).shape, split_rows(predictions.proba))
     n_classes = len(predictions.classes)
     step = min(_COLUMNS_AT_ONCE, -(-n_classes // 8))
     strips = [slice(i, min(i + step, n_classes)) for i in range(0, n_classes, step)]
@@ -116,9 +116,12 @@ def _sum_classes(predictions: Predictions, bins: Bins, *, with_mass: bool) -> Fl
         sums = np.zeros((4, n_classes, n_bins))
         mass, squares, confidence, hits = sums.reshape(4, -1)
         totals = np.zeros(n_classes)
-        for rows in blocks:
-            block, truth = predictions.read(rows, COLUMNWISE), predictions.truth[rows]
-            weights = take_weights(predictions.weights, rows)
+        for span in blocks:
+            block, truth = (
+                for_comparisons(predictions.read(span)),
+                predictions.truth[span],
+            )
+            weights = take_weights(predictions.weights, span)
             totals += _column_sums(block, weights)
             true_slots = truth * n_bins + bins.index(to_host(pick(block, truth)))
             np.add.at(hits, true_slots, 1.0 if weights is None else weights)

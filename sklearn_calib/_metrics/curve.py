@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import ndtri
 from scipy.stats import binom
 
-from .._inputs.arrays import ArrayLike, Floats
+from .._arrays.libraries import ArrayLike, Floats
+from .._formats.stored import Stored
 from .._inputs.options import check_choice, check_fraction
 from .bins import Bins, check_binning, fixed_bins
 from .classes import judge_classes
@@ -28,7 +29,7 @@ _BAND_DRAWS = 400
 
 
 @dataclass(frozen=True, eq=False)
-class ReliabilityCurve:
+class ReliabilityCurve(Stored):
     """What `reliability_curve` returns. Arrays have one entry per non-empty bin.
 
     Attributes

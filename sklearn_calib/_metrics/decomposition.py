@@ -6,12 +6,13 @@ from typing import Any, Literal
 import numpy as np
 from scipy.special import entr
 
-from .._inputs.arrays import ArrayLike, Floats, to_host
+from .._arrays.libraries import ArrayLike, Floats, to_host
+from .._arrays.rowwise import pick
+from .._formats.stored import Stored
 from .._inputs.logits import softmax
 from .._inputs.options import check_choice
-from .._inputs.rowwise import pick
 from .._inputs.weights import effective_size
-from .._solvers.floor import fit_probabilities
+from .._maps.floor import fit_probabilities
 from .columns import map_classes
 from .isotonic import draw_isotonic_fits, fit_isotonic
 from .proper import brier_of, nll_of, surprise
@@ -22,7 +23,7 @@ _FLOOR_DRAWS = 25
 
 
 @dataclass(frozen=True)
-class ScoreDecomposition:
+class ScoreDecomposition(Stored):
     """What `decompose_score` returns.
 
     Attributes
@@ -102,7 +103,7 @@ def decompose_score(
     n_classes = len(rows.predictions.classes)
     score = brier_of(rows) if metric == "brier" else nll_of(rows)
     if n_classes == 2:
-        refinement, floor = _isotonic_parts(
+        refinement, noise_floor = _isotonic_parts(
             rows.event("positive"), metric, _FLOOR_DRAWS
         )
     elif metric == "brier":
@@ -111,11 +112,11 @@ def decompose_score(
             lambda k, event: _isotonic_parts(event, metric, n_draws, seed=k),
             rows.predictions,
         )
-        refinement, floor = np.sum(parts, axis=0).tolist()
+        refinement, noise_floor = np.sum(parts, axis=0).tolist()
     else:
         refinement = _nll_after_scaling(rows)
         # Wilks: fitting one parameter to noise gains half a nat in all.
-        floor = 0.5 / effective_size(rows.weights, len(rows))
+        noise_floor = 0.5 / effective_size(rows.weights, len(rows))
     refinement = min(refinement, score)
     uncertainty = base_rate_score(rows, metric)
     return ScoreDecomposition(
@@ -124,7 +125,7 @@ def decompose_score(
         refinement,
         uncertainty - refinement,
         uncertainty,
-        floor,
+        noise_floor,
     )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from .._inputs.arrays import Floats
+from .._arrays.libraries import Floats
 from .null import Random, arcsine_levels, draw_residuals
 from .ranks import rank_hits
 from .rows import Event

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from .._inputs.arrays import Flags, Floats
+from .._arrays.libraries import Flags, Floats
 from .._inputs.options import check_choice
 from .tally import Tally, divide
 

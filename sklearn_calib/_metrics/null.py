@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .._inputs.arrays import Floats, Integers
+from .._arrays.libraries import Floats, Integers
 from .._inputs.categories import factorize
 from .rows import Event
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.arrays import ArrayLike, Floats
+from .._arrays.libraries import ArrayLike, Floats
 from .._inputs.weights import weighted_mean
 from .rows import Rows
 

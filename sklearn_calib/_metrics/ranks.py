@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._inputs.arrays import Floats
+from .._arrays.libraries import Floats
 from .rows import Event
 
 

@@ -5,7 +5,8 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from .._inputs.arrays import (
+from .._arrays.blocks import map_blocks, split_rows
+from .._arrays.libraries import (
     Array,
     ArrayLike,
     Flags,
@@ -14,10 +15,9 @@ from .._inputs.arrays import (
     namespace,
     to_host,
 )
-from .._inputs.blocks import COLUMNWISE, map_blocks, split_rows
+from .._arrays.rowwise import pick, row_dot, top_probability
 from .._inputs.options import check_choice
 from .._inputs.predictions import Predictions, check_predictions
-from .._inputs.rowwise import pick, row_dot, top_probability
 from .._inputs.weights import Weights, take_weights
 
 Confidence: TypeAlias = Literal["auto", "top_label", "positive"]
@@ -32,10 +32,10 @@ class Event:
     happened: Flags
     weights: Weights
 
-    def take(self, rows: Any) -> "Event":
+    def take(self, indices: Any) -> "Event":
         """Return some of the rows."""
-        weights = take_weights(self.weights, rows)
-        return Event(self.confidence[rows], self.happened[rows], weights)
+        weights = take_weights(self.weights, indices)
+        return Event(self.confidence[indices], self.happened[indices], weights)
 
     def residuals(self) -> Floats:
         """Return each row's weight times (happened - confidence)."""
@@ -80,12 +80,10 @@ class Rows:
         """Compute the missing `fields` in one checked pass over the matrix."""
         missing = {f: np.empty(len(self)) for f in fields if f not in self._values}
 
-        def visit(rows: slice) -> None:
-            block = self.predictions.read(
-                rows, COLUMNWISE if "top_label" in missing else 4
-            )
+        def visit(span: slice) -> None:
+            block = self.predictions.read(span)
             for field, values in missing.items():
-                values[rows] = to_host(self._reduce(field, block, rows))
+                values[span] = to_host(self._reduce(field, block, span))
 
         if missing:
             map_blocks(visit, split_rows(self.predictions.proba))
@@ -116,10 +114,10 @@ class Rows:
         is_positive = self.predictions.truth == self.predictions.positive
         return Event(self["positive"], is_positive, self.weights)
 
-    def _reduce(self, field: Field, block: Array, rows: slice) -> Array:
-        truth, positive = self.predictions.truth[rows], self.predictions.positive
+    def _reduce(self, field: Field, block: Array, span: slice) -> Array:
+        truth, positive = self.predictions.truth[span], self.predictions.positive
         if field == "top_label":
-            largest, self._correct[rows] = top_probability(block, truth)
+            largest, self._correct[span] = top_probability(block, truth)
             return largest
         if field == "positive":
             return block[:, positive]

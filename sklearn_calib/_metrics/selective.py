@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import digamma
 
-from .._inputs.arrays import ArrayLike, Floats
+from .._arrays.libraries import ArrayLike, Floats
+from .._formats.stored import Stored
 from .._inputs.categories import as_column, factorize, show
 from .._inputs.weights import as_vector, check_weights, rows_represented
 from .ranks import Ranks, pool_ties, rank_hits
@@ -14,7 +15,7 @@ from .rows import Event, Rows
 
 
 @dataclass(frozen=True, eq=False)
-class RiskCoverageCurve:
+class RiskCoverageCurve(Stored):
     """What `risk_coverage_curve` returns: a point for each distinct confidence.
 
     Attributes

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.fft import dct, idct
 
-from .._inputs.arrays import ArrayLike, Floats
-from .._inputs.blocks import split_rows, sum_blocks
+from .._arrays.blocks import split_rows, sum_blocks
+from .._arrays.libraries import ArrayLike, Floats
 from .._inputs.weights import total_weight
 from .rows import Confidence, Event, Rows
 from .tally import sum_by
@@ -67,8 +67,8 @@ def smooth_ece_of(rows: Rows, confidence: Confidence = "auto") -> float:
 def smooth_error(event: Event) -> float:
     """Return the smooth ECE of an event, which is also its kernel's width."""
 
-    def visit(rows: slice) -> Floats:
-        return _spread_residuals(event.take(rows))
+    def visit(span: slice) -> Floats:
+        return _spread_residuals(event.take(span))
 
     grid = sum_blocks(visit, split_rows(event.confidence))
     return float(grid_errors(grid / total_weight(event.weights, len(event.happened))))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._inputs.arrays import Floats, Integers
-from .._inputs.blocks import split_rows, sum_blocks
+from .._arrays.blocks import split_rows, sum_blocks
+from .._arrays.libraries import Floats, Integers
 from .bins import Binning, Bins
 from .rows import Event
 
@@ -88,8 +88,8 @@ def _sum_by_bin(
     if not bins.span_unit_interval:
         event = event.counted()
 
-    def visit(rows: slice) -> Floats:
-        part = event.take(rows)
+    def visit(span: slice) -> Floats:
+        part = event.take(span)
         return sum_slots(part, bins.index(part.confidence), len(bins))
 
     return sum_blocks(visit, split_rows(event.confidence))

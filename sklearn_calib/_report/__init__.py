@@ -1,1 +1,1 @@
-"""Put computed findings into words, as text and as HTML."""
+"""Gather findings as typed records, and put them into words and a page."""

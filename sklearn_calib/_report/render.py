@@ -3,8 +3,8 @@
 import html
 import textwrap
 
-from .._uncertainty.findings import Findings
 from . import wording
+from .findings import Findings
 from .wording import Table
 
 _WIDTH = 80

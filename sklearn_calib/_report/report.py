@@ -3,17 +3,18 @@
 import copy
 from typing import Any
 
-from .._inputs.arrays import ArrayLike
+from .._arrays.libraries import ArrayLike
+from .._formats.stored import Stored
 from .._inputs.options import check_count, check_fraction
 from .._metrics.null import Seed, check_seed
 from .._metrics.rows import Rows
-from .._uncertainty.findings import Findings, examine
 from .._uncertainty.offered import check_offered
 from .._uncertainty.significance import MAX_RESAMPLES
 from . import render, wording
+from .findings import Findings, examine
 
 
-class CalibrationReport:
+class CalibrationReport(Stored):
     """What `calibration_report` returns. Print it, or show it in a notebook.
 
     Examples

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .._uncertainty.findings import CONFIDENT, THIN, Findings
+from .findings import CONFIDENT, THIN, Findings
 
 _BINS = {
     "uniform": "equal-width bins",

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from .._inputs.arrays import ArrayLike, Floats
+from .._arrays.libraries import ArrayLike, Floats
+from .._formats.stored import Stored
 from .._inputs.options import check_fraction
 from .._metrics.bins import check_binning
 from .._metrics.norms import binned_error
@@ -21,7 +22,7 @@ _OFFERED = ("ece", "brier", "nll")
 
 
 @dataclass(frozen=True)
-class CalibrationComparison:
+class CalibrationComparison(Stored):
     """What `compare_calibration` returns.
 
     Attributes

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.arrays import ArrayLike
+from .._arrays.libraries import ArrayLike
+from .._formats.stored import Stored
 from .._inputs.options import check_fraction
 from .._inputs.weights import effective_size
 from .._metrics.bins import check_binning
@@ -23,7 +24,7 @@ _OFFERED = ("ece", "classwise_ece", "brier", "nll", "accuracy")
 
 
 @dataclass(frozen=True)
-class CalibrationInterval:
+class CalibrationInterval(Stored):
     """What `calibration_interval` returns.
 
     Attributes

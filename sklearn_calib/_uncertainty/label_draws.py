@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._inputs.arrays import Floats, Integers, take, to_host
-from .._inputs.blocks import split_rows
+from .._arrays.blocks import split_rows
+from .._arrays.libraries import Floats, Integers, take, to_host
 from .._inputs.predictions import Predictions
 from .._inputs.probabilities import read_probabilities
 from .._inputs.weights import take_weights
@@ -36,14 +36,14 @@ def draw_class_hits(
         offsets = np.arange(size) * (n_classes * n_bins)
         step = max(_VALUES_AT_ONCE // max(size, n_classes), 1)
         for start in range(0, len(order), step):
-            rows = order[start : start + step]
-            block = _read_rows(predictions, rows)
+            indices = order[start : start + step]
+            block = _read_rows(predictions, indices)
             slots = _slots(block, bins) + np.arange(n_classes) * n_bins
             drawn = (
                 _draw_columns(block, size, random)
-                + np.arange(len(rows))[:, None] * n_classes
+                + np.arange(len(indices))[:, None] * n_classes
             )
-            weights = take_weights(predictions.weights, rows)
+            weights = take_weights(predictions.weights, indices)
             np.add.at(
                 hits,
                 (slots.take(drawn) + offsets).ravel(),
@@ -57,7 +57,7 @@ def draw_class_hits(
 def _canonical_order(predictions: Predictions) -> Integers:
     """Order the rows that count by their content, so that their own order is moot."""
     probe = np.sqrt(np.arange(2, len(predictions.classes) + 2))
-    blocks = (to_host(predictions.read(rows)) for rows in split_rows(predictions.proba))
+    blocks = (to_host(predictions.read(span)) for span in split_rows(predictions.proba))
     keys = np.concatenate([(block * probe).sum(axis=1) for block in blocks]).round(12)
     if predictions.weights is None:
         return np.argsort(keys)
@@ -65,9 +65,9 @@ def _canonical_order(predictions: Predictions) -> Integers:
     return order[predictions.weights[order] > 0]
 
 
-def _read_rows(predictions: Predictions, rows: Integers) -> Floats:
-    part = take(predictions.proba, rows, axis=0)
-    block = read_probabilities(part, slice(0, len(rows)), predictions.positive)
+def _read_rows(predictions: Predictions, indices: Integers) -> Floats:
+    part = take(predictions.proba, indices, axis=0)
+    block = read_probabilities(part, slice(0, len(indices)), predictions.positive)
     return to_host(block).astype(np.float64, copy=False)
 
 

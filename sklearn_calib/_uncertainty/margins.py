@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtr, stdtrit
 
-from .._inputs.arrays import Floats
+from .._arrays.libraries import Floats
 from .._inputs.weights import Weights, effective_size, weighted_mean, weighted_sum
 from .._metrics.norms import MEAN_OF_FOLDED, noise_in_ece
 from .._metrics.tally import Tally

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.arrays import ArrayLike, Floats
+from .._arrays.libraries import ArrayLike, Floats
+from .._formats.stored import Stored
 from .._inputs.options import check_count
 from .._inputs.weights import effective_size, total_weight
 from .._metrics.bins import Bins, check_binning, fixed_bins
@@ -23,7 +24,7 @@ _OFFERED = ("ece", "classwise_ece", "smooth_ece")
 
 
 @dataclass(frozen=True)
-class CalibrationTest:
+class CalibrationTest(Stored):
     """What `calibration_test` returns.
 
     Attributes

@@ -20,7 +20,7 @@ from sklearn.naive_bayes import GaussianNB
 from torchmetrics.classification import MulticlassCalibrationError
 
 import sklearn_calib as sc
-from sklearn_calib._inputs import blocks
+from sklearn_calib._arrays import blocks
 from tests.synthetic import make_logits, make_proba
 
 from .harness import (

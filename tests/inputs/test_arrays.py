@@ -8,7 +8,7 @@ import pytest
 from scipy.special import softmax
 
 import sklearn_calib as sc
-from sklearn_calib._inputs import arrays, blocks
+from sklearn_calib._arrays import blocks, libraries
 from tests.synthetic import make_logits
 
 SCALERS = [sc.TemperatureScaler, sc.VectorScaler, sc.MatrixScaler]
@@ -90,7 +90,7 @@ def test_scalers_return_the_callers_kind_and_store_none_of_it(convert, scaler, k
         output = getattr(fitted, method)(given)
         assert (type(output), output.device) == (type(given), given.device)
         np.testing.assert_allclose(
-            arrays.to_host(output), getattr(expected, method)(X), atol=1e-6
+            libraries.to_host(output), getattr(expected, method)(X), atol=1e-6
         )
     np.testing.assert_array_equal(fitted.predict(given), expected.predict(X))
     assert sc.nll_scorer(fitted, given, convert(y)) == pytest.approx(

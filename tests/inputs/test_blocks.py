@@ -7,7 +7,7 @@ from joblib import Parallel, cpu_count, delayed
 from scipy.special import softmax
 
 import sklearn_calib as sc
-from sklearn_calib._inputs import blocks
+from sklearn_calib._arrays import blocks
 from tests.synthetic import make_logits, make_proba
 
 
@@ -36,7 +36,7 @@ def test_blocks_and_threads_change_nothing(k, weighted, request):
 
 def test_large_narrow_input_is_laid_out_without_loss():
     _, proba = make_proba(20_011, 10)
-    block = blocks.read_block(proba, slice(3, None), narrow=20)
+    block = blocks.for_comparisons(blocks.read_block(proba, slice(3, None)))
     assert block.flags.f_contiguous
     np.testing.assert_array_equal(block, proba[3:])
 

@@ -6,18 +6,22 @@ free. Departures from it, and the intercepts, pay a ridge penalty.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy.optimize import minimize
 
-from .._inputs.arrays import Array, Floats, to_device, to_host
-from .._inputs.blocks import map_blocks, split_rows, sum_blocks, without_blas_threads
+from .._arrays.blocks import map_blocks, split_rows, sum_blocks, without_blas_threads
+from .._arrays.libraries import Array, Floats, to_device, to_host
+from .._arrays.rowwise import at_least, pick, row_max, row_sum
 from .._inputs.logits import log_softmax
-from .._inputs.rowwise import at_least, pick, row_max, row_sum
 from .._inputs.weights import take_weights, total_weight, weighted_sum
-from .temperature import FLATTEST, Problem
+from .base import Map
+from .held_out import HeldOut, Scores
+from .scale import FLATTEST, Problem
+from .temperature import TemperatureMap, best_temperature, warn_of_chance
 
 # Log-probabilities below this enter the map as this, and keep the rest as it is. So a
 # masked class stays impossible, and does not drag the others with it.
@@ -26,6 +30,52 @@ _LOWEST_FEATURE = -40.0
 _IMPOSSIBLE = -1e4
 # A scale multiplies inputs of several units, so it is held tighter than an intercept.
 _SCALE_RIDGE = 4.0
+
+
+@dataclass(frozen=True)
+class LinearMap(Map):
+    """A temperature, then ``coef @ x + intercept``; a 1-D `coef` is a diagonal."""
+
+    scale: TemperatureMap
+    coef: Floats
+    intercept: Floats
+    alpha: float
+
+    @classmethod
+    def fit(
+        cls, held_out: HeldOut, *, alpha: float | Literal["auto"], full: bool
+    ) -> Self:
+        """Return the map of least penalised NLL."""
+        fit = best_temperature(held_out)
+        problem, temperature = fit.problem, fit.temperature
+        n_classes = held_out.scores.n_classes
+        if alpha == "auto":
+            alpha = default_alpha(n_classes, problem.n_rows)
+        is_chance = fit.outcome == "chance"
+        if fit.outcome == "no_mistakes" or problem.present.sum() < 2:
+            linear = identity_map(n_classes, full=full)
+        else:
+            # A bias alone can make one temperature useless. The map may yet find a
+            # signal, but not once a huge temperature has flattened it.
+            temperature /= FLATTEST if is_chance else 1
+            linear = fit_linear(problem, temperature, alpha, full=full)
+            is_chance = linear.is_flat
+        if is_chance:
+            warn_of_chance()
+        scale = TemperatureMap(temperature, fit.floor)
+        return cls(scale, linear.coef, linear.intercept, float(alpha))
+
+    def transform(self, scores: Scores, span: slice) -> Array:
+        return apply_map(self.scale.transform(scores, span), self.coef, self.intercept)
+
+    def attributes(self) -> dict[str, Any]:
+        own = {"coef_": self.coef, "intercept_": self.intercept, "alpha_": self.alpha}
+        return self.scale.attributes() | own
+
+    @classmethod
+    def from_attributes(cls, attributes: Mapping[str, Any]) -> Self:
+        own = (attributes[name] for name in ("coef_", "intercept_", "alpha_"))
+        return cls(TemperatureMap.from_attributes(attributes), *own)
 
 
 @dataclass(frozen=True)
@@ -110,13 +160,13 @@ class _Likelihood:
         self.n_classes = problem.logits.n_classes
         self.blocks = split_rows(problem.logits.scores)
 
-        def read(rows: slice) -> tuple[int, tuple[Floats, Floats | None]]:
-            block = to_host(problem.logits.read(rows, 1 / temperature))
+        def read(span: slice) -> tuple[int, tuple[Floats, Floats | None]]:
+            block = to_host(problem.logits.read(span, 1 / temperature))
             features, rest = _split_features(block, full=full)
             if rest.min() == 0:
-                return rows.start, (features, None)
+                return span.start, (features, None)
             # Whole numbers are exact enough this far down, and take half the memory.
-            return rows.start, (
+            return span.start, (
                 features,
                 np.rint(at_least(rest, _IMPOSSIBLE)).astype(np.int16),
             )
@@ -129,11 +179,11 @@ class _Likelihood:
     def gradient(self, fit: LinearFit) -> tuple[float, Floats, Floats]:
         """Return the loss, and its derivatives by `intercept` and by `coef`."""
 
-        def visit(rows: slice) -> Floats:
-            features, proba, losses = self._forward(rows, fit)
-            proba[np.arange(len(proba)), self.problem.truth[rows]] -= 1
-            loss = weighted_sum(losses, take_weights(self.problem.weights, rows))
-            return np.append(loss, self._column_sums(rows, proba, features))
+        def visit(span: slice) -> Floats:
+            features, proba, losses = self._forward(span, fit)
+            proba[np.arange(len(proba)), self.problem.truth[span]] -= 1
+            loss = weighted_sum(losses, take_weights(self.problem.weights, span))
+            return np.append(loss, self._column_sums(span, proba, features))
 
         loss, by_intercept, by_coef = np.split(
             self._mean(visit), [1, 1 + self.n_classes]
@@ -143,27 +193,27 @@ class _Likelihood:
     def moments(self, fit: LinearFit) -> tuple[Floats, Floats, Floats]:
         """Return the means of p(1 - p) for each class, times 1, x and x squared."""
 
-        def visit(rows: slice) -> Floats:
-            features, proba, _ = self._forward(rows, fit)
-            return self._column_sums(rows, proba * (1 - proba), features, features**2)
+        def visit(span: slice) -> Floats:
+            features, proba, _ = self._forward(span, fit)
+            return self._column_sums(span, proba * (1 - proba), features, features**2)
 
         doubt, powers = np.split(self._mean(visit), [self.n_classes])
         first, second = powers.reshape(2, *fit.coef.shape)
         return doubt, first, second
 
-    def _forward(self, rows: slice, fit: LinearFit) -> tuple[Floats, Floats, Floats]:
+    def _forward(self, span: slice, fit: LinearFit) -> tuple[Floats, Floats, Floats]:
         """Return the features, the probabilities and the losses of some rows."""
-        features, rest = self.features[rows.start]
+        features, rest = self.features[span.start]
         logits = _mapped(features, rest, fit.coef, fit.intercept + self.mask)
-        true_logit = pick(logits, self.problem.truth[rows])
+        true_logit = pick(logits, self.problem.truth[span])
         proba = np.exp(logits.clip(_LOWEST_FEATURE, 0, out=logits), out=logits)
         total = row_sum(proba)
         proba /= total[:, None]
         return features, proba, np.log(total) - true_logit
 
-    def _column_sums(self, rows: slice, values: Floats, *factors: Floats) -> Floats:
+    def _column_sums(self, span: slice, values: Floats, *factors: Floats) -> Floats:
         """Return the weighted sums of `values`, then of its products with `factors`."""
-        weights = take_weights(self.problem.weights, rows)
+        weights = take_weights(self.problem.weights, span)
         if weights is not None:
             values *= weights.astype(values.dtype)[:, None]
         products = (

@@ -1,11 +1,11 @@
 """Ask a classifier for its scores, and line their columns up with the classes."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_consistent_length
 
-from .._inputs.arrays import (
+from .._arrays.libraries import (
     Array,
     ArrayLike,
     as_floats,
@@ -14,23 +14,24 @@ from .._inputs.arrays import (
     take,
     to_host,
 )
+from .._arrays.rowwise import two_columns
 from .._inputs.categories import as_column, factorize, show
 from .._inputs.labels import Classes, check_same_length, locate, positive_column
 from .._inputs.logits import Logits, margin_columns, softmax
 from .._inputs.predictions import Predictions, check_predictions
 from .._inputs.probabilities import as_scores
-from .._inputs.rowwise import two_columns
 from .._inputs.warn import warn
 from .._inputs.weights import check_weights
 from .classifiers import (
     Classifier,
+    Method,
+    ScoreReader,
     classes_of,
     has_pairwise_margins,
     require_probabilities,
+    thaw,
 )
 from .folds import take_rows
-
-Method: TypeAlias = Literal["decision_function", "predict_proba"]
 
 _PROBE_ROWS = 200
 
@@ -101,6 +102,8 @@ def choose_method(
     classifier: Classifier, X: ArrayLike, n_rows: int, n_classes: int, wanted: str
 ) -> Method:
     """Settle which of a fitted classifier's outputs is to be scaled."""
+    if wanted == "auto" and isinstance(reader := thaw(classifier), ScoreReader):
+        return reader._method
     methods = available_methods(classifier, wanted)
     if (
         "decision_function" in methods

@@ -1,23 +1,35 @@
 """Find out what a user's classifier is and has, whoever wrote it."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
-from sklearn.utils.validation import has_fit_parameter
 
-from .._inputs.arrays import Array, to_host
-from .._inputs.blocks import map_blocks, split_rows
+from .._arrays.blocks import map_blocks, split_rows
+from .._arrays.libraries import Array, ArrayLike, to_host
+from .._arrays.rowwise import row_argmax
 from .._inputs.labels import Classes
-from .._inputs.rowwise import row_argmax
 
 #: Anything with `predict_proba` or `decision_function`; it need not be scikit-learn's.
 Classifier: TypeAlias = Any
+Method: TypeAlias = Literal["decision_function", "predict_proba"]
+
+
+class ScoreReader:
+    """Base of a classifier whose X is its scores, so that it is never trained."""
+
+    @property
+    def _method(self) -> Method:
+        """The output that hands X back as it is."""
+        raise NotImplementedError
+
+    def _ready_for(self, X: ArrayLike, y: ArrayLike, *, anew: bool) -> Self:
+        """Return itself if it knows its classes, or else a copy that learns them."""
+        raise NotImplementedError
 
 
 def thaw(classifier: Classifier) -> Classifier:
@@ -75,9 +87,9 @@ def is_pairwise(classifier: Classifier) -> bool:
 def top_classes(
     classes: Classes, read: Callable[[slice], Array], scores: Array
 ) -> Classes:
-    """Return the class of the largest value in each row of ``read(rows)``."""
+    """Return the class of the largest value in each row of ``read(span)``."""
     columns = map_blocks(
-        lambda rows: to_host(row_argmax(read(rows))), split_rows(scores)
+        lambda span: to_host(row_argmax(read(span))), split_rows(scores)
     )
     return classes[np.concatenate(columns)]
 
@@ -104,16 +116,3 @@ def has_pairwise_margins(classifier: Classifier) -> bool:
             return False
         classifier = getattr(classifier, name)
     return bool(classifier.decision_function_shape == "ovo")
-
-
-def weight_parameter(classifier: Classifier) -> str | None:
-    """Return the keyword by which `fit` takes weights when routing is off."""
-    if isinstance(classifier, Pipeline):
-        step, last = classifier.steps[-1]
-        name = weight_parameter(last)
-        return name and f"{step}__{name}"
-    if isinstance(classifier, GridSearchCV | RandomizedSearchCV):
-        return weight_parameter(classifier.estimator)
-    if has_fit_parameter(classifier, "sample_weight"):
-        return "sample_weight"
-    return None

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import betainc
 
-from .._inputs.arrays import Floats
+from .._arrays.libraries import Floats
 from .._metrics.rows import Event
 from .._metrics.selective import accumulate_errors
 

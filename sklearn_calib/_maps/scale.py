@@ -13,7 +13,8 @@ from typing import Literal
 import numpy as np
 from scipy.optimize import brentq
 
-from .._inputs.arrays import (
+from .._arrays.blocks import map_blocks, split_rows, sum_blocks
+from .._arrays.libraries import (
     Array,
     Flags,
     Floats,
@@ -22,9 +23,8 @@ from .._inputs.arrays import (
     namespace,
     to_host,
 )
-from .._inputs.blocks import map_blocks, split_rows, sum_blocks
+from .._arrays.rowwise import at_least, pick, row_dot, row_sum
 from .._inputs.logits import Logits
-from .._inputs.rowwise import at_least, pick, row_dot, row_sum
 from .._inputs.weights import (
     Weights,
     rows_represented,
@@ -74,21 +74,21 @@ class Problem:
         return Problem(replace(self.logits, scores=scores), self.truth[::step], weights)
 
     def average(self, per_row: Callable[[slice], tuple[Array, ...]]) -> Floats:
-        """Return the weighted mean over all rows of each array of ``per_row(rows)``."""
+        """Return the weighted mean over all rows of each array of ``per_row(span)``."""
 
-        def visit(rows: slice) -> Floats:
-            weights = take_weights(self.weights, rows)
-            return np.array([weighted_sum(to_host(v), weights) for v in per_row(rows)])
+        def visit(span: slice) -> Floats:
+            weights = take_weights(self.weights, span)
+            return np.array([weighted_sum(to_host(v), weights) for v in per_row(span)])
 
         sums = sum_blocks(visit, split_rows(self.logits.scores), heavy=True)
         return sums / total_weight(self.weights, len(self.truth))
 
-    def mean(
+    def average_at_scale(
         self, per_row: Callable[[Array], tuple[Array, ...]], scale: float
     ) -> Floats:
         """Return the weighted means of ``per_row(block)``, for logits times `scale`."""
         return self.average(
-            lambda rows: per_row(at_least(self.logits.read(rows, scale), LOWEST_LOGIT))
+            lambda span: per_row(at_least(self.logits.read(span, scale), LOWEST_LOGIT))
         )
 
 
@@ -102,6 +102,11 @@ class TemperatureFit:
     outcome: Literal["minimum", "no_mistakes", "chance"]
     n_left_out: int
 
+    @property
+    def floor(self) -> float:
+        """What is added to probabilities before their log is taken; 0 for logits."""
+        return self.problem.logits.floor or 0.0
+
 
 def fit_temperature(
     problem: Problem, *, has_probabilities: bool, start: float | None = None
@@ -113,7 +118,7 @@ def fit_temperature(
     problem, shortfall, n_left_out = _survey(problem)
     observed = weighted_mean(shortfall, problem.weights)
     if observed == 0:
-        if problem.mean(lambda block: (row_sum(block),), 1.0)[0] == 0:
+        if problem.average_at_scale(lambda block: (row_sum(block),), 1.0)[0] == 0:
             return TemperatureFit(FLATTEST, problem, "chance", n_left_out)
         scale = _scale_without_mistakes(problem, has_probabilities)
         return TemperatureFit(1 / scale, problem, "no_mistakes", n_left_out)
@@ -138,10 +143,10 @@ def _survey(problem: Problem) -> tuple[Problem, Floats, int]:
     """Check the scores, and return each true class's shortfall."""
     shortfall = np.empty(len(problem.truth))
 
-    def visit(rows: slice) -> None:
-        block, largest = problem.logits.read_raw(rows)
-        shortfall[rows] = 0 if largest is None else to_host(largest)
-        shortfall[rows] -= to_host(pick(block, problem.truth[rows]))
+    def visit(span: slice) -> None:
+        block, largest = problem.logits.read_raw(span)
+        shortfall[span] = 0 if largest is None else to_host(largest)
+        shortfall[span] -= to_host(pick(block, problem.truth[span]))
 
     map_blocks(visit, split_rows(problem.logits.scores))
     if problem.logits.floor is not None:
@@ -169,7 +174,7 @@ def _match_shortfall(
     low, high, reach = -math.inf, math.inf, 2.0
     for _ in range(200):
         scale = math.exp(log_scale)
-        mean, variance, third = problem.mean(_cumulants, scale)
+        mean, variance, third = problem.average_at_scale(_cumulants, scale)
         excess = math.log(max(-mean, 1e-300)) - log_scale - math.log(observed)
         if excess > 0:
             low = log_scale
@@ -217,10 +222,10 @@ def _scale_without_mistakes(problem: Problem, has_probabilities: bool) -> float:
     if has_probabilities:
         floor = None if problem.logits.floor is None else 1e-30
         own = replace(problem, logits=replace(problem.logits, floor=floor))
-        doubt = max(doubt, own.mean(_doubt, 1.0)[0])
+        doubt = max(doubt, own.average_at_scale(_doubt, 1.0)[0])
 
     def excess(log_scale: float) -> float:
-        return problem.mean(_doubt, math.exp(log_scale))[0] - doubt
+        return problem.average_at_scale(_doubt, math.exp(log_scale))[0] - doubt
 
     at_one = excess(0.0)
     direction = math.copysign(1, at_one)

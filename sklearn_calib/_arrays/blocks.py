@@ -12,7 +12,7 @@ import joblib
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from .arrays import Array, as_floats, namespace, on_host, to_device, to_host
+from .libraries import Array, as_floats, namespace, on_host, to_device, to_host
 
 T = TypeVar("T")
 
@@ -27,8 +27,9 @@ _BLOCKS_PER_THREAD = 16
 # The passes are bound by memory and by the interpreter's lock long before this.
 _MAX_THREADS = 8
 _TILE_VALUES = 2**16
-#: The `narrow` of a pass that compares the entries of each row.
-COLUMNWISE = 20
+# NumPy pays a fixed cost for each row that it reduces, so a column-major copy of a
+# narrow block is faster. The more work there is for each row, the wider that pays.
+_NARROW_FOR_SUMS, _NARROW_FOR_COMPARISONS, _NARROW_FOR_SOFTMAX = 4, 20, 48
 
 
 def split_rows(matrix: Array) -> list[slice]:
@@ -45,22 +46,30 @@ def split_rows(matrix: Array) -> list[slice]:
     return [slice(i, min(i + step, n_rows)) for i in range(0, n_rows, step)]
 
 
-def read_block(matrix: Array, rows: slice, narrow: int = 4) -> Array:
+def read_block(matrix: Array, span: slice) -> Array:
     """Return some rows as floats. The result may be a view: never write to it.
 
-    On the host it is a contiguous NumPy array. NumPy pays a fixed cost for each row
-    that it reduces, so up to `narrow` columns it is laid out by columns; the more work
-    the caller has for each row, the wider that pays.
+    On the host it is a contiguous NumPy array, by rows or by columns.
     """
-    block = as_floats(matrix[rows, ...])
+    block = as_floats(matrix[span, ...])
     if not on_host(block):
         return block
     block = to_host(block)
     if block.ndim == 2 and block.strides[0] < block.strides[1]:
         return np.asfortranarray(block)
-    if block.ndim == 2 and block.shape[1] <= narrow:
+    if _is_narrow(block, _NARROW_FOR_SUMS):
         return _by_columns(block)
     return np.ascontiguousarray(block)
+
+
+def for_comparisons(block: Array) -> Array:
+    """Return the same values, ready for comparing the entries of each row."""
+    return _by_columns(block) if _is_narrow(block, _NARROW_FOR_COMPARISONS) else block
+
+
+def for_softmax(block: Array) -> Array:
+    """Return the same values, ready for a softmax and the reductions after it."""
+    return _by_columns(block) if _is_narrow(block, _NARROW_FOR_SOFTMAX) else block
 
 
 def map_shares(
@@ -85,20 +94,20 @@ def map_shares(
 
 
 def map_blocks(visit: Callable[[slice], T], blocks: list[slice]) -> list[T]:
-    """Return ``visit(rows)`` for each block, in order."""
-    shares = map_shares(lambda share: [visit(rows) for rows in share], blocks)
+    """Return ``visit(span)`` for each block, in order."""
+    shares = map_shares(lambda share: [visit(span) for span in share], blocks)
     return [result for share in shares for result in share]
 
 
 def sum_blocks(
     visit: Callable[[slice], Any], blocks: list[slice], *, heavy: bool = False
 ) -> Any:
-    """Return the sum of ``visit(rows)`` over the blocks."""
+    """Return the sum of ``visit(span)`` over the blocks."""
     return sum(map_shares(lambda share: sum(map(visit, share)), blocks, heavy=heavy))
 
 
 def stack_blocks(visit: Callable[[slice], Array], matrix: Array) -> Array:
-    """Join ``visit(rows)`` of all blocks into an array of the same kind as `matrix`."""
+    """Join ``visit(span)`` of all blocks into an array of the same kind as `matrix`."""
     blocks = split_rows(matrix)
     if not on_host(matrix):
         return namespace(matrix).concat(map_blocks(visit, blocks))
@@ -108,8 +117,8 @@ def stack_blocks(visit: Callable[[slice], Array], matrix: Array) -> Array:
     result = np.empty((matrix.shape[0], *first.shape[1:]), first.dtype)
     result[blocks[0]] = first
 
-    def fill(rows: slice) -> None:
-        result[rows] = visit(rows)
+    def fill(span: slice) -> None:
+        result[span] = visit(span)
 
     map_blocks(fill, blocks[1:])
     return to_device(result, matrix)
@@ -130,8 +139,14 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def _is_narrow(block: Array, limit: int) -> bool:
+    return isinstance(block, np.ndarray) and block.ndim == 2 and block.shape[1] <= limit
+
+
 def _by_columns(block: Array) -> Array:
     """Copy to Fortran order in tiles that stay in the core's own cache."""
+    if block.flags.f_contiguous:
+        return block
     columns = np.empty(block.shape, block.dtype, order="F")
     step = _TILE_VALUES // block.shape[1]
     for start in range(0, len(block), step):

@@ -10,13 +10,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import minimize
 
-from .._inputs.arrays import Array, Floats, Integers, namespace, to_host
-from .._inputs.blocks import map_blocks, split_rows
-from .._inputs.logits import NARROW, Logits
-from .._inputs.probabilities import read_probabilities
-from .._inputs.rowwise import at_least, pick, row_dot, row_max, row_sum
+from .._arrays.blocks import map_blocks, split_rows
+from .._arrays.libraries import Array, Floats, Integers, namespace, to_host
+from .._arrays.rowwise import at_least, pick, row_dot, row_max, row_sum
+from .._inputs.logits import Logits
 from .._inputs.weights import Weights
-from .temperature import LOWEST_LOGIT, Problem, TemperatureFit, fit_temperature
+from .scale import LOWEST_LOGIT, Problem, TemperatureFit, fit_temperature
 
 _SMALLEST = 1e-12
 _LARGEST_GUESS = 0.1
@@ -42,16 +41,16 @@ def _survey_zeros(
 ) -> tuple[float, bool]:
     """Return the lowest sensible floor, and whether a true class got exactly 0."""
 
-    def visit(rows: slice) -> tuple[bool, float, bool]:
-        block = read_probabilities(proba, rows, narrow=NARROW)
+    def visit(span: slice) -> tuple[bool, float, bool]:
+        block = Logits(proba).probabilities(span)
         xp = namespace(block)
-        counted = slice(None) if weights is None else weights[rows] > 0
+        counted = slice(None) if weights is None else weights[span] > 0
         lowest = -to_host(row_max(-block))[counted]
         if lowest.all():
             return False, lowest.min(initial=1), False
         lifted = block + xp.astype(block == 0, block.dtype)
         lowest = -to_host(row_max(-lifted))[counted]
-        return True, lowest.min(), not to_host(pick(block, truth[rows]))[counted].all()
+        return True, lowest.min(), not to_host(pick(block, truth[span]))[counted].all()
 
     has_zero, lowest, missed = zip(*map_blocks(visit, split_rows(proba)), strict=True)
     if not any(has_zero):
@@ -86,10 +85,10 @@ def _loss_and_gradient(point: Floats, problem: Problem) -> tuple[float, Floats]:
     full = math.log1p(1 / floor)
     scale = span / full
 
-    def per_row(rows: slice) -> tuple[Array, ...]:
+    def per_row(span: slice) -> tuple[Array, ...]:
         proba, truth = (
-            read_probabilities(problem.logits.scores, rows, narrow=NARROW),
-            problem.truth[rows],
+            problem.logits.probabilities(span),
+            problem.truth[span],
         )
         xp = namespace(proba)
         logits = xp.log1p(proba / floor)

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._inputs.arrays import ArrayLike
+from .._arrays.libraries import ArrayLike
 from .._inputs.categories import as_column, factorize
 from .._inputs.weights import effective_size, take_weights, weighted_mean
 from .._metrics.binned import classwise_ece_of
@@ -17,8 +17,8 @@ from .._metrics.proper import row_losses
 from .._metrics.rows import Event, Rows
 from .._metrics.selective import areas, errors_of
 from .._metrics.tally import Tally, bin_event
-from .interval import binned_interval, score_interval
-from .significance import MAX_RESAMPLES, binned_test
+from .._uncertainty.interval import binned_interval, score_interval
+from .._uncertainty.significance import MAX_RESAMPLES, binned_test
 
 Findings: TypeAlias = dict[str, Any]
 

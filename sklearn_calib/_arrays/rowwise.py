@@ -6,7 +6,8 @@ on the layouts that `read_block` gives. Every pass over a matrix is built from t
 
 import numpy as np
 
-from .arrays import Array, Flags, Integers, namespace, to_device, to_host
+from .blocks import for_comparisons
+from .libraries import Array, Flags, Integers, namespace, to_device, to_host
 
 
 def row_sum(block: Array) -> Array:
@@ -45,6 +46,7 @@ def top_probability(block: Array, columns: Integers) -> tuple[Array, Flags]:
     if not isinstance(block, np.ndarray):
         top = row_argmax(block)
         return pick(block, top), to_host(top) == columns
+    block = for_comparisons(block)
     if block.flags.f_contiguous:
         largest = row_max(block)
         return largest, _first_column_with(block, largest) == columns

@@ -1,0 +1,1 @@
+"""Array libraries, blocks, threads and row reductions. None knows of classes."""

@@ -1,0 +1,1 @@
+"""The formats of stored objects, and the upgrades from each to the next."""

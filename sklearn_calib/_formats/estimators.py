@@ -1,0 +1,6 @@
+"""Upgrade stored estimators and scorers."""
+
+from collections.abc import Callable
+from typing import Any
+
+UPGRADES: dict[tuple[str, int], Callable[[dict[str, Any]], dict[str, Any]]] = {}

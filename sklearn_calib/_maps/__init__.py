@@ -1,0 +1,1 @@
+"""Maps from scores to calibrated scores, and their solvers."""

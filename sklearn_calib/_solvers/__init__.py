@@ -1,1 +1,0 @@
-"""Fit a temperature, a linear map or a threshold to plain arrays."""

@@ -1,0 +1,1 @@
+"""Meet someone else's classifier: fitted or not, folds, routing and scores."""
