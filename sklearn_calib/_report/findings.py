@@ -1,7 +1,7 @@
 """Compute everything that the report says, as plain values."""
 
-from dataclasses import asdict
-from typing import Any, TypeAlias
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +19,16 @@ from .._metrics.selective import areas, errors_of
 from .._metrics.tally import Tally, bin_event
 from .._uncertainty.interval import binned_interval, score_interval
 from .._uncertainty.significance import MAX_RESAMPLES, binned_test
-
-Findings: TypeAlias = dict[str, Any]
+from .records import (
+    ClassFinding,
+    Estimate,
+    Findings,
+    GroupFinding,
+    JudgedError,
+    ThinBin,
+    TopLabel,
+    Verdict,
+)
 
 CONFIDENT = 0.9
 THIN = 10
@@ -50,41 +58,40 @@ def examine(
     classwise_bins = options["n_bins"] if bins.span_unit_interval else len(bins)
     positive = predictions.positive if confidence == "positive" else None
     aurc, excess_aurc = areas(errors_of(rows))
-    return {
-        "n_rows": len(rows),
-        "effective_rows": effective_size(rows.weights, len(rows)),
-        "n_classes": len(predictions.classes),
-        "confidence": confidence,
-        "pos_label": None
-        if positive is None
-        else _plain(predictions.classes)[positive],
-        "n_bins": len(bins),
-        "strategy": "given" if np.ndim(options["n_bins"]) else options["strategy"],
-        "debias": bool(options["debias"]),
-        "confidence_level": confidence_level,
-        **{
-            m: asdict(score_interval(rows, m, confidence_level))
-            for m in ("accuracy", "brier", "nll")
-        },
-        "base_rate_brier": base_rate_score(rows, "brier"),
-        "ece": ece | {"verdict": examiner.verdict(ece)},
-        "classwise_ece": classwise_ece_of(
+    scores = {
+        m: Estimate(**vars(score_interval(rows, m, confidence_level)))
+        for m in ("accuracy", "brier", "nll")
+    }
+    top_label, confident = examiner.directions(rows.event("top_label"))
+    return Findings(
+        n_rows=len(rows),
+        effective_rows=effective_size(rows.weights, len(rows)),
+        n_classes=len(predictions.classes),
+        confidence=confidence,
+        pos_label=None if positive is None else _plain(predictions.classes)[positive],
+        n_bins=len(bins),
+        strategy="given" if np.ndim(options["n_bins"]) else options["strategy"],
+        debias=bool(options["debias"]),
+        confidence_level=confidence_level,
+        **scores,
+        base_rate_brier=base_rate_score(rows, "brier"),
+        ece=ece,
+        classwise_ece=classwise_ece_of(
             rows, classwise_bins, options["strategy"], debias=options["debias"]
         ),
-        "aurc": aurc,
-        "excess_aurc": excess_aurc,
-        **examiner.directions(rows.event("top_label")),
-        "thin_bins": [
-            {
-                "left_edge": float(bins.edges[i]),
-                "right_edge": float(bins.edges[i + 1]),
-                "count": float(tally.mass[i]),
-            }
+        aurc=aurc,
+        excess_aurc=excess_aurc,
+        top_label=top_label,
+        confident=confident,
+        thin_bins=[
+            ThinBin(
+                float(bins.edges[i]), float(bins.edges[i + 1]), float(tally.mass[i])
+            )
             for i in thin
         ],
-        "worst_classes": _worst_classes(rows, 1 - confidence_level),
-        "groups": [] if grouping is None else examiner.groups(rows, event, *grouping),
-    }
+        worst_classes=_worst_classes(rows, 1 - confidence_level),
+        groups=[] if grouping is None else examiner.groups(rows, event, *grouping),
+    )
 
 
 class _Examiner:
@@ -106,7 +113,9 @@ class _Examiner:
         self.level = 1 - confidence_level + 1e-12
         self.n_draws, self.random = n_draws, random
 
-    def measure(self, event: Event, n_tests: int = 1) -> tuple[Findings, Bins, Tally]:
+    def measure(
+        self, event: Event, n_tests: int = 1
+    ) -> tuple[JudgedError, Bins, Tally]:
         """Return the ECE with its interval, noise floor and p-value; and its bins."""
         event = event.counted()
         bins, tally = bin_event(event, self.binning)
@@ -119,28 +128,33 @@ class _Examiner:
             if n_draws >= enough or test.pvalue * n_draws > 3:
                 break
         interval = binned_interval(tally, self.confidence_level, self.debias)
-        judged = {"noise_floor": test.noise_floor, "pvalue": test.pvalue}
-        return asdict(interval) | judged, bins, tally
+        verdict = self.verdict(test.pvalue, interval.high)
+        ece = JudgedError(
+            **vars(interval),
+            noise_floor=test.noise_floor,
+            pvalue=test.pvalue,
+            verdict=verdict,
+        )
+        return ece, bins, tally
 
-    def verdict(self, ece: Findings) -> str:
-        """Return "miscalibrated", "calibrated" or "unknown"."""
-        if ece["pvalue"] <= self.level:
+    def verdict(self, pvalue: float, high: float) -> Verdict:
+        """Return the verdict on a test and an upper limit."""
+        if pvalue <= self.level:
             return "miscalibrated"
-        return "calibrated" if ece["high"] <= _SMALL_ECE else "unknown"
+        return "calibrated" if high <= _SMALL_ECE else "unknown"
 
-    def directions(self, top: Event) -> Findings:
+    def directions(self, top: Event) -> tuple[TopLabel, TopLabel]:
         """Set confidence in the top label against accuracy, overall and when high."""
         _, halves = bin_event(top, check_binning([0, CONFIDENT, 1], "uniform"))
         confident = Tally(halves.sums[:, 1:])
         total = halves.mass.sum()
-        return {
-            "top_label": self._direction(halves.pooled(), total),
-            "confident": self._direction(confident, total),
-        }
+        return self._direction(halves.pooled(), total), self._direction(
+            confident, total
+        )
 
     def groups(
         self, rows: Rows, event: Event, names: list[Any], codes: Any
-    ) -> list[Findings]:
+    ) -> list[GroupFinding]:
         """Judge each group against its own noise floor."""
         members = np.split(
             np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1]
@@ -158,42 +172,43 @@ class _Examiner:
         for name, part in counted:
             weights = take_weights(rows.weights, part)
             found.append(
-                {
-                    "group": name,
-                    "n_rows": len(part),
-                    "accuracy": weighted_mean(top.happened[part], weights),
+                GroupFinding(
+                    group=name,
+                    n_rows=len(part),
+                    accuracy=weighted_mean(top.happened[part], weights),
                     **{
                         m: weighted_mean(loss[part], weights)
                         for m, loss in losses.items()
                     },
-                    "ece": self.measure(event.take(part), len(counted))[0],
-                    "direction": self.directions(top.take(part))["top_label"][
-                        "direction"
-                    ],
-                }
+                    ece=self.measure(event.take(part), len(counted))[0],
+                    direction=self.directions(top.take(part))[0].direction,
+                )
             )
         # Holm's correction for the number of groups.
         adjusted = 0.0
-        for rank, ece in enumerate(
-            sorted((group["ece"] for group in found), key=lambda e: e["pvalue"])
+        for rank, i in enumerate(
+            np.argsort([g.ece.pvalue for g in found], kind="stable")
         ):
-            adjusted = min(max(adjusted, ece["pvalue"] * (len(found) - rank)), 1.0)
-            ece["pvalue"] = adjusted
-            ece["verdict"] = self.verdict(ece)
+            ece = found[i].ece
+            adjusted = min(max(adjusted, ece.pvalue * (len(found) - rank)), 1.0)
+            ece = replace(
+                ece, pvalue=adjusted, verdict=self.verdict(adjusted, ece.high)
+            )
+            found[i] = replace(found[i], ece=ece)
         return found
 
-    def _direction(self, tally: Tally, total: float) -> Findings:
+    def _direction(self, tally: Tally, total: float) -> TopLabel:
         is_real = binomial_pvalue(tally)[0] <= self.level
         direction = "overconfident" if tally.gap[0] < 0 else "underconfident"
-        return {
-            "share": float(tally.mass[0] / total),
-            "confidence": float(tally.confidence[0]),
-            "accuracy": float(tally.frequency[0]),
-            "direction": direction if is_real else None,
-        }
+        return TopLabel(
+            share=float(tally.mass[0] / total),
+            confidence=float(tally.confidence[0]),
+            accuracy=float(tally.frequency[0]),
+            direction=direction if is_real else None,
+        )
 
 
-def _worst_classes(rows: Rows, level: float) -> list[Findings]:
+def _worst_classes(rows: Rows, level: float) -> list[ClassFinding]:
     """Return the classes whose errors are more than noise, the worst first."""
     judged = judge_classes(rows.predictions)
     names = _plain(rows.predictions.classes)
@@ -207,8 +222,9 @@ def _worst_classes(rows: Rows, level: float) -> list[Findings]:
         worst = [k for k in worst if k == rows.predictions.positive]
     columns = vars(judged)
     return [
-        {"label": names[k]}
-        | {name: float(values[k]) for name, values in columns.items()}
+        ClassFinding(
+            names[k], **{name: float(values[k]) for name, values in columns.items()}
+        )
         for k in worst[:_MAX_CLASSES_NAMED]
     ]
 

@@ -4,7 +4,7 @@ import html
 import textwrap
 
 from . import wording
-from .findings import Findings
+from .records import Findings
 from .wording import Table
 
 _WIDTH = 80

@@ -1,6 +1,6 @@
 """The calibration report."""
 
-import copy
+from dataclasses import asdict
 from typing import Any
 
 from .._arrays.libraries import ArrayLike
@@ -11,7 +11,8 @@ from .._metrics.rows import Rows
 from .._uncertainty.offered import check_offered
 from .._uncertainty.significance import MAX_RESAMPLES
 from . import render, wording
-from .findings import Findings, examine
+from .findings import examine
+from .records import Findings, from_plain
 
 
 class CalibrationReport(Stored):
@@ -29,9 +30,14 @@ class CalibrationReport(Stored):
 
     def to_dict(self) -> dict[str, Any]:
         """Return all figures, and the sentences as ``"verdicts"``, ready for JSON."""
-        return copy.deepcopy(self._findings) | {
-            "verdicts": wording.verdicts(self._findings)
-        }
+        return asdict(self._findings) | {"verdicts": wording.verdicts(self._findings)}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_findings": asdict(self._findings)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._findings = from_plain(Findings, self._findings)
 
     def __repr__(self) -> str:
         return render.as_text(self._findings)
