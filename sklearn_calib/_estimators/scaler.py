@@ -1,17 +1,17 @@
 """What the scalers share: fit a map to held-out scores, and predict through it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, TypeAlias
 
 from .._arrays.blocks import stack_blocks
 from .._arrays.libraries import Array, ArrayLike
 from .._inputs.logits import log_softmax, softmax
 from .._inputs.options import check_choice
-from .._inputs.weights import Weights
 from .._maps.base import Map
 from .._maps.held_out import HeldOut, Scores
 from .._wrapping.classifiers import Classifier, require_fitted, top_classes
-from .._wrapping.collect import Question, collect_held_out
+from .._wrapping.collect import Question, Sample, collect_held_out
 from .._wrapping.folds import Folds
 from .._wrapping.prefit import Prefit
 from .._wrapping.scores import choose_method, get_scores
@@ -62,6 +62,10 @@ class Scaler(Wrapper):
     def _fit_map(self, held_out: HeldOut) -> Map:
         raise NotImplementedError
 
+    def _features(self, X: ArrayLike, *, fitting: bool) -> Any:
+        """Return a row of numbers for each row of X, if the map looks at features."""
+        return None
+
     def _keeps_predictions(self) -> bool:
         """Tell whether the map keeps each row's order of classes."""
         return False
@@ -74,18 +78,21 @@ class Scaler(Wrapper):
             ("auto", "decision_function", "predict_proba"),
         )
 
-    def _learn(
-        self, folds: Folds | None, X: ArrayLike, y: Any, weights: Weights
-    ) -> None:
+    def _learn(self, folds: Folds | None, sample: Sample) -> None:
         classifier, classes = self.estimator_, self.classes_
         self.response_method_ = choose_method(
-            classifier, X, len(y), len(classes), self.response_method
+            classifier, sample.X, len(sample.y), len(classes), self.response_method
         )
         question = Question(
             classes, self.response_method_, hasattr(classifier, "predict_proba")
         )
-        source = classifier if folds is None else folds.with_seen_classes(y)
-        held_out = collect_held_out(source, question, X, y, weights)
+        source = classifier if folds is None else folds.with_seen_classes(sample.y)
+        held_out = collect_held_out(source, question, sample)
+        features, indices = self._features(sample.X, fitting=True), held_out.source_rows
+        if features is not None:
+            features = features if indices is None else features[indices]
+            scores = replace(held_out.scores, features=features)
+            held_out = replace(held_out, scores=scores)
         self.__dict__.update(self._fit_map(held_out).attributes())
 
     def _map(self) -> Map:
@@ -95,7 +102,9 @@ class Scaler(Wrapper):
         require_fitted(self, "prefit_")
         method = self.response_method_
         values = get_scores(self.estimator_, method, X, len(self.classes_))
-        return Scores(values, are_probabilities=method == "predict_proba")
+        return Scores(
+            values, method == "predict_proba", self._features(X, fitting=False)
+        )
 
     def _calibrate(self, X: ArrayLike, finish: Callable[[Array], Array]) -> Array:
         scores, calibration = self._scores(X), self._map()

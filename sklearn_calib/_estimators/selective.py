@@ -16,7 +16,6 @@ from .._inputs.options import check_fraction
 from .._inputs.probabilities import read_probabilities
 from .._inputs.warn import warn
 from .._inputs.weights import (
-    Weights,
     effective_size,
     weighted_mean,
 )
@@ -32,7 +31,7 @@ from .._wrapping.classifiers import (
     require_fitted,
     require_probabilities,
 )
-from .._wrapping.collect import Question, collect_held_out
+from .._wrapping.collect import Question, Sample, collect_held_out
 from .._wrapping.folds import Folds, Split, Training
 from .._wrapping.prefit import Prefit
 from .._wrapping.scores import as_columns, get_scores
@@ -191,13 +190,11 @@ class SelectiveClassifier(Wrapper):
         fitted = training.fit(splits[0][0])
         return fitted, Folds(splits[:1], [fitted])
 
-    def _learn(
-        self, folds: Folds | None, X: ArrayLike, y: Any, weights: Weights
-    ) -> None:
+    def _learn(self, folds: Folds | None, sample: Sample) -> None:
         require_probabilities(self.estimator_)
-        classes = self.classes_ if folds is None else factorize(y, "y")[0]
+        classes = self.classes_ if folds is None else factorize(sample.y, "y")[0]
         question = Question(classes, "predict_proba", with_predictions=True)
-        held_out = collect_held_out(folds or self.estimator_, question, X, y, weights)
+        held_out = collect_held_out(folds or self.estimator_, question, sample)
         confidence, weights = _confidence(held_out.scores.values), held_out.weights
         errors = Event(
             confidence, held_out.truth != np.asarray(held_out.predicted), weights

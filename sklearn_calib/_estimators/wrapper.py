@@ -27,6 +27,7 @@ from .._wrapping.classifiers import (
     require_fitted,
     thaw,
 )
+from .._wrapping.collect import Sample
 from .._wrapping.folds import Folds, Split, Training, make_splits
 from .._wrapping.prefit import Prefit, Undecided, Wrapped
 from .._wrapping.routing import route
@@ -48,6 +49,7 @@ class Wrapper(Stored, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     _undecided: Undecided = None
 
     __metadata_request__fit: ClassVar = {"sample_weight": True}
+    __metadata_request__score: ClassVar = {"sample_weight": True}
 
     def fit(
         self,
@@ -95,7 +97,7 @@ class Wrapper(Stored, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                     "To train a copy of it, pass prefit=False."
                 )
         self._adopt(fitted, X, column)
-        self._learn(folds, X, column, weights)
+        self._learn(folds, Sample(X, column, weights, fit_params.get("groups")))
         self.prefit_ = folds is None
         return self
 
@@ -127,9 +129,7 @@ class Wrapper(Stored, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def _wrapped(self) -> Wrapped:
         return Wrapped(self.estimator, self.prefit, self._undecided)
 
-    def _learn(
-        self, folds: Folds | None, X: ArrayLike, y: Any, weights: Weights
-    ) -> None:
+    def _learn(self, folds: Folds | None, sample: Sample) -> None:
         """Learn from the folds or, without any, from `estimator_` on all rows."""
         raise NotImplementedError
 

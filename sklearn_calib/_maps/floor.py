@@ -1,109 +1,193 @@
 """Choose the floor in ``log(p + floor)``, and the temperature that goes with it.
 
 A forest that gives a class 0 means "less than one tree", not "impossible". With a tiny
-floor, the few rows where that class was right would set the temperature for all.
+floor, the few rows where that class was right would set the temperature for all. But
+an option that a question does not have is impossible, and must stay nearly so.
 """
 
 import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
 
 from .._arrays.blocks import map_blocks, split_rows
 from .._arrays.libraries import Array, Floats, Integers, namespace, to_host
 from .._arrays.rowwise import at_least, pick, row_dot, row_max, row_sum
-from .._inputs.logits import Logits
+from .._inputs.logits import Logits, softmax
 from .._inputs.weights import Weights
+from .pooling import pool_equal_rows
 from .scale import LOWEST_LOGIT, Problem, TemperatureFit, fit_temperature
 
-_SMALLEST = 1e-12
+_USUAL = 1e-12
 _LARGEST_GUESS = 0.1
 # By here log(p + floor) is linear in p, and a larger floor changes nothing.
-_LINEAR = 1e6
+_LINEAR = 1e4
+# About the smallest normal float32, so that a floor works in either precision.
+_SMALLEST = 1e-37
+_SPANS = (1e-4, 3000.0)
 
 
 def fit_probabilities(
     proba: Array, truth: Integers, weights: Weights, repeats: float = 1.0
 ) -> TemperatureFit:
     """Fit a temperature to probabilities, with a floor that suits their zeros."""
-    floor, true_class_got_zero = _survey_zeros(proba, truth, weights)
-    problem = Problem(Logits(proba, floor), truth, weights, repeats)
-    if not true_class_got_zero:
+    whole = Problem(Logits(proba, _USUAL), truth, weights, repeats)
+    fit = _fit(pool_equal_rows(whole))
+    return replace(fit, problem=_with_floor(whole, fit.floor))
+
+
+def _fit(problem: Problem) -> TemperatureFit:
+    has_zeros, least_positive, least_true = _survey_zeros(problem)
+    if not has_zeros:
         return fit_temperature(problem, has_probabilities=True)
-    floor, temperature = _fit_both(problem, floor)
-    problem = replace(problem, logits=Logits(proba, floor))
-    return fit_temperature(problem, has_probabilities=True, start=temperature)
+    floor = min(max(least_positive / 2, _USUAL), _LARGEST_GUESS)
+    if least_true == 0:
+        return _fit_both(problem, floor)
+    fit = fit_temperature(_with_floor(problem, floor), has_probabilities=True)
+    return _starve_zeros(fit) if least_true > _USUAL else fit
 
 
-def _survey_zeros(
-    proba: Array, truth: Integers, weights: Weights
-) -> tuple[float, bool]:
-    """Return the lowest sensible floor, and whether a true class got exactly 0."""
+def _with_floor(problem: Problem, floor: float) -> Problem:
+    return replace(problem, logits=replace(problem.logits, floor=floor))
 
-    def visit(span: slice) -> tuple[bool, float, bool]:
-        block = Logits(proba).probabilities(span)
+
+def _survey_zeros(problem: Problem) -> tuple[bool, float, float]:
+    """Return whether any value is 0, the least other, and a true class's least."""
+
+    def visit(span: slice) -> tuple[bool, float, float]:
+        block, weights = problem.logits.probabilities(span), problem.weights
         xp = namespace(block)
         counted = slice(None) if weights is None else weights[span] > 0
         lowest = -to_host(row_max(-block))[counted]
-        if lowest.all():
-            return False, lowest.min(initial=1), False
-        lifted = block + xp.astype(block == 0, block.dtype)
-        lowest = -to_host(row_max(-lifted))[counted]
-        return True, lowest.min(), not to_host(pick(block, truth[span]))[counted].all()
+        has_zeros = not lowest.all()
+        if has_zeros:
+            lifted = block + xp.astype(block == 0, block.dtype)
+            lowest = -to_host(row_max(-lifted))[counted]
+        true = to_host(pick(block, problem.truth[span]))[counted]
+        return has_zeros, lowest.min(initial=1), true.min(initial=1)
 
-    has_zero, lowest, missed = zip(*map_blocks(visit, split_rows(proba)), strict=True)
-    if not any(has_zero):
-        return _SMALLEST, False
-    return min(max(float(min(lowest)) / 2, _SMALLEST), _LARGEST_GUESS), any(missed)
+    blocks = map_blocks(visit, split_rows(problem.logits.scores))
+    has_zeros, lowest, true = zip(*blocks, strict=True)
+    return any(has_zeros), float(min(lowest)), float(min(true))
 
 
-def _fit_both(problem: Problem, lowest: float) -> tuple[float, float]:
-    """Return the floor, from `lowest` up, and the temperature of least NLL.
+def _starve_zeros(fit: TemperatureFit) -> TemperatureFit:
+    """Lower the floor until the zeros, which never came true, expect under one row."""
+    while fit.outcome == "minimum" and fit.floor > _SMALLEST:
+        expected = _share_of_zeros(fit) * fit.problem.n_rows
+        if expected < 0.8:
+            break
+        floor = max(fit.floor * (0.5 / expected) ** max(fit.temperature, 1), _SMALLEST)
+        fit = fit_temperature(
+            _with_floor(fit.problem, floor),
+            has_probabilities=True,
+            start=fit.temperature,
+        )
+    return fit
 
-    The search is over the logs of the floor and of the *span*, the scaled logit of
-    p = 1 less that of p = 0. The best span hardly depends on the floor; T does.
+
+def _share_of_zeros(fit: TemperatureFit) -> float:
+    """Return the mean calibrated probability of the classes that were given 0."""
+    logits = fit.problem.logits
+
+    def per_row(span: slice) -> tuple[Array]:
+        proba = softmax(logits.read(span, 1 / fit.temperature))
+        is_zero = logits.probabilities(span) == 0
+        return (row_dot(proba, namespace(proba).astype(is_zero, proba.dtype)),)
+
+    return float(fit.problem.average(per_row)[0])
+
+
+def _fit_both(problem: Problem, lowest: float) -> TemperatureFit:
+    """Fit the floor, from `lowest` up, together with the temperature.
+
+    The search is over two ranges, each the logit of p = 1 less that of p = 0: before
+    scaling, ``log(1 + 1/floor)``, and after it. The best second range hardly depends on
+    the first, whereas the best temperature, their ratio, does.
     """
-    bounds = [(math.log(lowest), math.log(_LINEAR)), (-12.0, 8.0)]
-    point = np.array([math.log(max(lowest, 1e-4)), 2.0])
+    low = np.array([math.log1p(1 / _LINEAR), _SPANS[0]])
+    high = np.array([math.log1p(1 / lowest), _SPANS[1]])
+    point = np.array([min(high[0], 9.0), 4.0])
     for part in filter(None, (problem.sample(), problem)):
-        point = minimize(
-            _loss_and_gradient,
-            point,
-            args=(part,),
-            jac=True,
-            method="L-BFGS-B",
-            bounds=bounds,
-            options={"ftol": 1e-9, "gtol": 1e-6},
-        ).x
-    floor = max(math.exp(point[0]), lowest)
-    return floor, math.log1p(1 / floor) / math.exp(point[1])
+        point = _minimise(part, point, low, high)
+    before, after = point.tolist()
+    problem = _with_floor(problem, max(1 / math.expm1(before), lowest))
+    if low[1] < after < high[1]:
+        return TemperatureFit(before / after, problem, "minimum", 0)
+    return fit_temperature(problem, has_probabilities=True)
 
 
-def _loss_and_gradient(point: Floats, problem: Problem) -> tuple[float, Floats]:
-    floor, span = math.exp(point[0]), math.exp(point[1])
-    full = math.log1p(1 / floor)
-    scale = span / full
+def _minimise(problem: Problem, point: Floats, low: Floats, high: Floats) -> Floats:
+    """Return the point of least NLL within the bounds, by Newton's method."""
+    best, least = point, math.inf
+    for _ in range(100):
+        loss, gradient, hessian = _derivatives(problem, *point.tolist())
+        if loss > least + 1e-13:
+            point = (point + best) / 2
+            continue
+        best, least = point, loss
+        target = _newton_point(point, gradient, hessian, low, high)
+        # Newton's method squares the error, so this last step leaves about 1e-7.
+        if (np.abs(target - point) < 3e-4 * np.maximum(point, (1, 0))).all():
+            return target
+        point = target
+    return best
+
+
+def _newton_point(
+    point: Floats, gradient: Floats, hessian: Floats, low: Floats, high: Floats
+) -> Floats:
+    """Return the least point of the quadratic model, within bounds and a fair reach."""
+    (a, b), (_, c) = hessian.tolist()
+    (before, after), (by_before, by_after) = point.tolist(), gradient.tolist()
+    c = max(c, 1e-300)
+    # The slope and curvature in the first range, where the second follows at its best.
+    slope, curvature = by_before - by_after * b / c, abs(a - b * b / c)
+    step = -slope / (curvature + abs(slope) / (2 + before) + 1e-11)
+    step = min(max(step, low[0] - before), high[0] - before)
+    scaled = min(max(after - (by_after + b * step) / c, after / 8), after * 4)
+    return np.array([before + step, min(max(scaled, low[1]), high[1])])
+
+
+def _derivatives(
+    problem: Problem, before: float, after: float
+) -> tuple[float, Floats, Floats]:
+    """Return the NLL, and its gradient and Hessian by the two ranges."""
+    scale, inverse_floor = after / before, math.expm1(before)
 
     def per_row(span: slice) -> tuple[Array, ...]:
-        proba, truth = (
-            problem.logits.probabilities(span),
-            problem.truth[span],
-        )
+        proba, truth = problem.logits.probabilities(span), problem.truth[span]
         xp = namespace(proba)
-        logits = xp.log1p(proba / floor)
-        logits -= row_max(logits)[:, None]
-        logits *= scale
-        terms = xp.exp(at_least(logits, LOWEST_LOGIT))
-        total, true_logit = row_sum(terms), pick(logits, truth)
-        # Minus the derivative of log1p(p / floor) by log(floor).
-        pull = proba / (proba + floor)
+        rise = xp.astype(proba, xp.float64, copy=False) * inverse_floor
+        logs = xp.log1p(rise)
+        # Now the derivative of `logs` by `before`; its own is rise - rise ** 2.
+        rise /= rise + 1
+        rise *= 1 + 1 / inverse_floor
+        logs -= row_max(logs)[:, None]
+        scaled = xp.exp(at_least(logs * scale, LOWEST_LOGIT))
+        total = row_sum(scaled)
+        scaled /= total[:, None]
+        by_log, by_rise = scaled * logs, scaled * rise
+        log, mean_rise = row_sum(by_log), row_sum(by_rise)
+        true_log, true_rise = pick(logs, truth), pick(rise, truth)
+        square = row_dot(by_rise, rise)
         return (
-            xp.log(total) - true_logit,
-            row_dot(terms, logits) / total - true_logit,
-            row_dot(terms, pull) / total - pick(pull, truth),
+            xp.log(total) - scale * true_log,
+            log - true_log,
+            mean_rise - true_rise,
+            square - true_rise * true_rise,
+            row_dot(by_log, logs) - log * log,
+            row_dot(by_log, rise) - log * mean_rise,
+            square - mean_rise * mean_rise,
         )
 
-    loss, by_span, by_pull = problem.average(per_row)
-    by_floor = by_span / (full * (1 + floor)) - scale * by_pull
-    return loss, np.array([by_floor, by_span])
+    loss, log, rise, square, log_variance, covariance, rise_variance = problem.average(
+        per_row
+    ).tolist()
+    # The scaled logits are after * logs / before.
+    by_before = (rise - log / before) / before
+    spread = rise_variance - (2 * covariance - log_variance / before) / before
+    both = by_before + scale * (covariance - log_variance / before) / before
+    twice_before = scale * (rise - square - 2 * by_before + scale * spread)
+    hessian = [[twice_before, both], [both, log_variance / before**2]]
+    return loss, np.array([after * by_before, log / before]), np.array(hessian)

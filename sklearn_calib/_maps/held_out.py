@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._arrays.libraries import Array, Flags, Integers, take
+from .._inputs.labels import Classes
 from .._inputs.weights import Weights, rows_represented, take_weights
 
 
@@ -44,6 +45,10 @@ class HeldOut:
     has_confidence: bool = True
     #: The column of what the classifier's `predict` said, if it was asked.
     predicted: Integers | None = None
+    #: A code for each row, equal for rows that belong together, such as one patient's.
+    groups: Integers | None = None
+    #: The name of each column, for messages.
+    classes: Classes | None = None
 
     @property
     def repeats(self) -> float:
@@ -71,4 +76,5 @@ class HeldOut:
             weights=take_weights(self.weights, indices),
             source_rows=indices if source is None else source[indices],
             predicted=None if predicted is None else predicted[indices],
+            groups=None if self.groups is None else self.groups[indices],
         )

@@ -41,6 +41,8 @@ _LAST_STEP, _LAST_STEP_IN_FLOAT32 = 5e-4, 0.01
 #: The largest temperature, over the mean shortfall of the mistakes.
 FLATTEST = 1e5
 _MIN_SAMPLE = 500
+# Half of the smallest mask in common use, since masks are added to logits.
+_MASK = 5e3
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,7 @@ class TemperatureFit:
 def fit_temperature(
     problem: Problem, *, has_probabilities: bool, start: float | None = None
 ) -> TemperatureFit:
-    """Fit T, leaving out rows whose true class is at -inf.
+    """Fit T, leaving out rows whose true class is at -inf or masked.
 
     `has_probabilities` says that the scores have a confidence of their own.
     """
@@ -152,7 +154,7 @@ def _survey(problem: Problem) -> tuple[Problem, Floats, int]:
     if problem.logits.floor is not None:
         # Probabilities such as 0.1 + 0.2 and 0.3 are tied, and no mistake.
         shortfall[shortfall < 1e-14] = 0
-    impossible = np.isinf(shortfall)
+    impossible = shortfall >= _least_mask(problem.logits, shortfall)
     if not impossible.any():
         return problem, shortfall, 0
     weights = np.ones(len(shortfall)) if problem.weights is None else problem.weights
@@ -165,6 +167,28 @@ def _survey(problem: Problem) -> tuple[Problem, Floats, int]:
         )
     shortfall[impossible] = 0
     return replace(problem, weights=weights), shortfall, n_left_out
+
+
+def _least_mask(logits: Logits, shortfall: Floats) -> float:
+    """Return the shortfall from which a true class counts as masked.
+
+    Networks mask a class with -1e4 or -1e9 in place of -inf. Such a value is a mask,
+    and not an extreme logit, if a wide empty gap parts it from the logits of most rows.
+    """
+    if shortfall.max() < _MASK:
+        return math.inf
+
+    def visit(span: slice) -> tuple[float, float, int]:
+        below_top = -to_host(logits.read(span))
+        is_far = below_top >= _MASK
+        ordinary = np.where(is_far, 0, below_top).max(axis=1)
+        nearest = below_top[is_far].min(initial=np.inf)
+        return ordinary.max(), nearest, int(np.count_nonzero(ordinary))
+
+    blocks = map_blocks(visit, split_rows(logits.scores))
+    ordinary, far, counts = zip(*blocks, strict=True)
+    has_gap = min(far) > 20 * max(ordinary) and sum(counts) > len(shortfall) / 2
+    return _MASK if has_gap else math.inf
 
 
 def _match_shortfall(

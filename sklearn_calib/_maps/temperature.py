@@ -10,6 +10,7 @@ from .._inputs.warn import warn
 from .base import Map
 from .floor import fit_probabilities
 from .held_out import HeldOut, Scores
+from .leftovers import warn_of_bias, warn_of_ceiling
 from .scale import Problem, TemperatureFit, fit_temperature
 
 
@@ -26,6 +27,9 @@ class TemperatureMap(Map):
         fit = best_temperature(held_out)
         if fit.outcome == "chance":
             warn_of_chance()
+        elif fit.outcome == "minimum":
+            warn_of_ceiling(fit)
+            warn_of_bias(fit, held_out.classes)
         return cls(fit.temperature, fit.floor)
 
     def transform(self, scores: Scores, span: slice) -> Array:
@@ -52,7 +56,7 @@ def best_temperature(held_out: HeldOut) -> TemperatureFit:
     if fit.n_left_out:
         warn(
             f"{fit.n_left_out} rows are left out of the fit: their true class has a "
-            "logit of -inf."
+            "logit of -inf, or a mask that stands for it."
         )
     if fit.outcome == "no_mistakes":
         warn(

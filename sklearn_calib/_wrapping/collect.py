@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_consistent_length
 
 from .._arrays.libraries import Array, ArrayLike, Integers, to_host
 from .._inputs.categories import as_column, factorize
@@ -14,6 +15,17 @@ from .._maps.held_out import HeldOut, Scores
 from .classifiers import Classifier, Method, require_probabilities
 from .folds import Folds
 from .scores import aligned_scores, get_scores, predict_classes
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows that the user gave."""
+
+    X: ArrayLike
+    #: A checked column of labels.
+    y: Any
+    weights: Weights
+    groups: ArrayLike = None
 
 
 @dataclass(frozen=True)
@@ -42,28 +54,37 @@ class Question:
 
 
 def collect_held_out(
-    source: Classifier | Folds,
-    question: Question,
-    X: ArrayLike,
-    y: ArrayLike,
-    weights: Weights,
+    source: Classifier | Folds, question: Question, sample: Sample
 ) -> HeldOut:
     """Ask a fitted classifier about all rows, or each fold's about its test rows."""
-    truth, indices = encode(y, question.classes, "the classifier's classes"), None
+    truth = encode(sample.y, question.classes, "the classifier's classes")
+    weights, groups, indices = sample.weights, None, None
+    if sample.groups is not None:
+        groups = factorize(as_column(sample.groups, "groups"), "groups")[1]
+        check_consistent_length(truth, groups)
     if isinstance(source, Folds):
-        parts, answers = zip(*source.ask(question.ask_fold, X), strict=True)
+        parts, answers = zip(*source.ask(question.ask_fold, sample.X), strict=True)
         values = np.concatenate(parts)
         predicted = np.concatenate(answers) if question.with_predictions else None
         indices = np.concatenate([test for _, test in source.splits])
         truth, weights = truth[indices], take_weights(weights, indices)
+        groups = None if groups is None else groups[indices]
     else:
-        values = get_scores(source, question.method, X, len(question.classes))
+        values = get_scores(source, question.method, sample.X, len(question.classes))
         check_same_length(len(truth), values.shape[0])
-        predicted = question.predicted(source, X)
+        predicted = question.predicted(source, sample.X)
     if weights is not None and not weights.any():
         raise ValueError("sample_weight is zero in all held-out rows.")
-    scores = Scores(values, are_probabilities=question.method == "predict_proba")
-    return HeldOut(scores, truth, weights, indices, question.has_confidence, predicted)
+    return HeldOut(
+        Scores(values, are_probabilities=question.method == "predict_proba"),
+        truth,
+        weights,
+        indices,
+        question.has_confidence,
+        predicted,
+        groups,
+        question.classes,
+    )
 
 
 def pool_cv_results(
@@ -87,7 +108,7 @@ def pool_cv_results(
     folds = Folds(list(zip(indices["train"], indices["test"], strict=True)), models)
     classes, weights = factorize(y, "y")[0], check_weights(sample_weight, len(y))
     held_out = collect_held_out(
-        folds, Question(classes, "predict_proba"), X, y, weights
+        folds, Question(classes, "predict_proba"), Sample(X, y, weights)
     )
     return Predictions(
         held_out.scores.values,

@@ -126,6 +126,7 @@ def test_a_forest_that_gave_a_true_class_zero(scaler):
     )
 
 
+@pytest.mark.filterwarnings("ignore:After scaling, class 8")
 def test_a_row_does_not_depend_on_its_batch(scaler):
     digits, y = load_digits(return_X_y=True)
     digits = digits.astype(np.float32)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
-from scipy.special import log_softmax, logit, softmax
+from scipy.special import expit, log_softmax, logit, softmax
 from scipy.stats import entropy
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
@@ -177,3 +177,68 @@ def test_published_figures_after_scaling(real, name, eces, nll):
         round(sc.negative_log_likelihood(y, proba) / entropy(np.bincount(y)), 3) == nll
     )
     assert (proba.argmax(axis=1) == softmax(logits, axis=1).argmax(axis=1)).all()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("temperature", [1, 4])
+def test_padded_options_stay_nearly_impossible(temperature, dtype):
+    y, five = make_proba(1000, 5, temperature=temperature)
+    y[::2], two = make_proba(500, 2, temperature=temperature, seed=1)
+    five[::2] = np.pad(two, ((0, 0), (0, 3)))
+    X = five.round(12).astype(dtype) if temperature > 1 else (five + 0.1 * (five > 0))
+    X /= X.sum(axis=1, keepdims=True)
+    proba = fit(X, y, "proba").predict_proba(X)
+    assert 0 < proba[::2, 2:].sum() / 1000 <= 1 / 1000
+
+
+@pytest.mark.parametrize("k", [2, 5])
+@pytest.mark.parametrize("mask", [-1e4, -1e9, np.finfo(np.float32).min])
+@pytest.mark.parametrize("added", [False, True])
+def test_a_masked_true_class_is_left_out(mask, added, k):
+    y, logits = make_logits(4000, k, temperature=1, dtype=np.float32)
+    expected = naive.temperature(logits[1:], y[1:])
+    logits[0, y[0]] = mask + added * logits[0, y[0]]
+    with pytest.warns(UserWarning, match="1 row.* left out"):
+        assert fit(logits, y).temperature_ == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("k", [2, 8])
+def test_many_rows_of_votes_give_what_their_distinct_rows_give(k, dtype):
+    y, proba = make_proba(300, k)
+    X = (np.random.default_rng(0).multinomial(16, proba) / 16).astype(dtype)
+    counts = np.random.default_rng(0).integers(20, 40, 300)
+    few = fit(X, y, "proba", sample_weight=counts)
+    many = fit(X.repeat(counts, axis=0), y.repeat(counts), "proba")
+    assert (many.temperature_, many.floor_) == pytest.approx(
+        (few.temperature_, few.floor_), rel=1e-5
+    )
+
+
+@pytest.mark.parametrize("n", [1500, 40_000])
+@pytest.mark.parametrize("weight", [None, 20])
+def test_a_bias_that_is_left_names_the_scaler_to_use(n, weight):
+    rng = np.random.default_rng(0)
+    margin = rng.normal(-4, 1.5, n)
+    y = np.where(rng.random(n) < expit(margin), "fraud", "ok")
+    weights, kept = None, np.full(n, True)
+    if weight:
+        kept = (y == "fraud") | (rng.random(n) < 1 / weight)
+        weights = np.where(y == "fraud", 1, weight)[kept]
+    saved = sc.PrecomputedClassifier("logits", classes=["ok", "fraud"])
+    sc.TemperatureScaler(saved).fit(margin[kept], y[kept], weights)
+    with pytest.warns(UserWarning, match="class 'fraud' is still .*SplineScaler"):
+        sc.TemperatureScaler(saved).fit(margin[kept] + 3.5, y[kept], weights)
+
+
+def test_noise_in_many_small_classes_is_no_bias():
+    for seed in range(20):
+        assert fit(*make_logits(300, 40, seed=seed)[::-1]).temperature_ > 1
+
+
+def test_margins_of_one_sign_are_no_silent_ceiling():
+    rng = np.random.default_rng(0)
+    score = -rng.uniform(1, 9, 3000)
+    y = rng.random(3000) < expit(score + 3)
+    with pytest.warns(UserWarning, match="above 0.5.*SplineScaler"):
+        fit(score, y)
