@@ -23,17 +23,14 @@ def get_axes(ax: "Axes | None", size: tuple[float, float]) -> "Axes":
             "Plots need matplotlib, which is the 'plot' extra of sklearn_calib: "
             'run pip install ".[plot]" in its folder, or pip install matplotlib.'
         ) from error
-    # Margins in proportion to the font cost half the drawing time of a layout engine.
-    scale = max(plt.rcParams["font.size"] / 10, 1)
-    margins = {
-        "left": 0.75 / size[0],
-        "right": 0.97,
-        "bottom": 0.55 / size[1],
-        "top": 0.93,
-    }
-    return plt.subplots(
-        figsize=(size[0] * scale, size[1] * scale), gridspec_kw=margins
-    )[1]
+    from matplotlib.figure import SubplotParams
+
+    # Margins in proportion to the fonts cost half the drawing time of a layout engine.
+    fonts: Any = "font.size", "axes.labelsize", "xtick.labelsize", "ytick.labelsize"
+    scale = max(*(points(plt.rcParams[font]) / 10 for font in fonts), 1)
+    margins = SubplotParams(0.85 / size[0], 0.55 / size[1], 0.97, 0.93)
+    figure = plt.figure(figsize=(size[0] * scale, size[1] * scale), subplotpars=margins)
+    return figure.add_subplot()
 
 
 def count_curves(ax: "Axes") -> int:
@@ -78,8 +75,6 @@ def legend_label(name: Any, figures: str) -> str:
 
 def finish(ax: "Axes", xlabel: str, ylabel: str, despine: bool) -> None:
     """Label the axes and draw the legend, taking no `$` for mathematics."""
-    from matplotlib.font_manager import FontProperties
-
     ax.set_xlabel(xlabel, parse_math=False)
     ax.set_ylabel(ylabel, parse_math=False)
     ours = {
@@ -90,7 +85,7 @@ def finish(ax: "Axes", xlabel: str, ylabel: str, despine: bool) -> None:
     # Large fonts in a small subplot would spread the legend over the curves.
     longest = max(map(len, ax.get_legend_handles_labels()[1]), default=0)
     fitting = 0.9 * ax.bbox.width * 72 / ax.figure.dpi / (0.55 * longest + 3)
-    size = min(FontProperties(size="small").get_size_in_points(), max(fitting, 6))
+    size = min(points("small"), max(fitting, 6))
     legend = ax.legend(
         loc="upper left",
         fontsize=size,
@@ -105,3 +100,10 @@ def finish(ax: "Axes", xlabel: str, ylabel: str, despine: bool) -> None:
             text.set_parse_math(False)
     if despine:
         ax.spines[["top", "right"]].set_visible(False)
+
+
+def points(font_size: float | str) -> float:
+    """Return a font size, such as "small", in points."""
+    from matplotlib.font_manager import FontProperties
+
+    return FontProperties(size=font_size).get_size_in_points()

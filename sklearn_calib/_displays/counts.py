@@ -4,7 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._arrays.libraries import Floats
 from .._metrics.curve import ReliabilityCurve
+from .canvas import points
+from .frame import Frame, baseline
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -13,6 +16,8 @@ _LABEL = "calibration-counts"
 _HEIGHT = 0.15
 #: The share of the axes' height that lies below a frequency of 0.
 ROOM = 0.2
+# Bars start from a count of 10 to this power, which is below any real one.
+_BOTTOM = -400
 
 
 def find_strip(ax: "Axes") -> "Axes | None":
@@ -21,39 +26,65 @@ def find_strip(ax: "Axes") -> "Axes | None":
     return next((child for child in children if child.get_label() == _LABEL), None)
 
 
-def draw_counts(ax: "Axes", curve: ReliabilityCurve, colour: Any) -> "Axes":
-    """Draw the counts of `curve` inside `ax`, leaving the user's layout alone."""
-    from matplotlib.collections import PolyCollection
-    from matplotlib.colors import to_rgba
-    from matplotlib.ticker import FixedFormatter, FixedLocator
+def make_room(ax: "Axes", frame: Frame) -> None:
+    """Extend `ax` below the diagram, so that the user's layout can stay as it is."""
+    ax.update_datalim([(frame.low, frame.below(ROOM / (1 - ROOM) - 0.025))])
+    ax.autoscale_view()
+    follow_zoom(ax)
 
+
+def follow_zoom(ax: "Axes") -> None:
+    """Hide the strip while the limits of `ax` would put the diagram over it."""
+    low, high, zero = ax.yaxis.get_transform().transform([*ax.get_ylim(), baseline(ax)])
+    if strip := find_strip(ax):
+        strip.set_visible(low + _HEIGHT * (high - low) <= zero)
+
+
+def draw_counts(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> None:
+    """Draw the counts of `curve` as bars, or as a line if there are several curves."""
     strip = find_strip(ax) or _new_strip(ax)
     # On a log scale: a confident model has nearly all rows in one bin. The axis itself
     # is linear in the logs, which draws several times faster.
-    height = np.log10(curve.count)
-    base = min(height.min() - 0.4, -0.4)
-    left, right = curve.left_edge, curve.right_edge
-    xs = np.column_stack((left, left, right, right))
-    ys = np.column_stack(
-        (np.full_like(left, -400), height, height, np.full_like(left, -400))
+    heights = np.log10(curve.count)
+    shared = {key: style[key] for key in ("color", "marker") if key in style}
+    strip.plot(
+        curve.prob_pred, heights, linewidth=1, markersize=3, scalex=False, **shared
     )
+    are_several = len(strip.lines) > 1
+    for line in strip.lines:
+        line.set_visible(are_several)
+    if are_several:
+        # Bars would hide each other.
+        for bars in list(strip.collections):
+            bars.remove()
+        heights = np.concatenate([np.asarray(line.get_ydata()) for line in strip.lines])
+    else:
+        _draw_bars(strip, curve, heights, style["color"])
+    lowest = heights.min() if are_several else min(heights.min(), 0)
+    _fit_range(strip, lowest, heights.max())
+
+
+def _draw_bars(
+    strip: "Axes", curve: ReliabilityCurve, heights: Floats, colour: Any
+) -> None:
+    from matplotlib.collections import PolyCollection
+    from matplotlib.colors import to_rgba
+
+    left, right = curve.left_edge, curve.right_edge
+    bottom = np.full_like(left, _BOTTOM)
+    corners = [(left, bottom), (left, heights), (right, heights), (right, bottom)]
     bars = PolyCollection(
-        list(np.stack((xs, ys), axis=2)),
-        facecolors=to_rgba(colour, 0.06 if strip.collections else 0.22),
+        list(np.transpose(corners, (2, 0, 1))),
+        facecolors=to_rgba(colour, 0.22),
         edgecolors=colour,
         linewidths=0.8,
     )
-    low, high = strip.get_ylim() if strip.collections else (np.inf, -np.inf)
     strip.add_collection(bars, autolim=False)
-    low, high = min(low, base), max(high, height.max() + 0.1, np.ceil(base) + 0.5)
-    strip.set_ylim(low, high)
-    powers = np.arange(np.floor(high), low, -max(np.ceil((high - low) / 3), 1))
-    strip.yaxis.set_major_locator(FixedLocator(list(powers)))
-    strip.yaxis.set_major_formatter(FixedFormatter([_short(power) for power in powers]))
-    return strip
 
 
 def _new_strip(ax: "Axes") -> "Axes":
+    from matplotlib.transforms import ScaledTranslation
+
     from .ticks import FrequencyLocator
 
     strip = ax.inset_axes((0, 0, 1, _HEIGHT), sharex=ax, label=_LABEL, frameon=False)
@@ -61,18 +92,27 @@ def _new_strip(ax: "Axes") -> "Axes":
     strip.grid(False)
     strip.tick_params(axis="y", labelsize="x-small", length=2)
     strip.set_ylabel("Rows", fontsize="small")
-    ax.update_datalim([(0, 0.025 - ROOM / (1 - ROOM))])
-    ax.yaxis.set_major_locator(FrequencyLocator())
+    # Left to itself, the label would measure all ticks to find its place.
+    inches = 3.2 * points("x-small") / 72
+    beside = strip.transAxes + ScaledTranslation(-inches, 0, ax.figure.dpi_scale_trans)
+    strip.yaxis.set_label_coords(0, 0.5, beside)
+    if not baseline(ax):
+        ax.yaxis.set_major_locator(FrequencyLocator())
     ax.yaxis.label.set_y((1 + ROOM) / 2)
     ax.callbacks.connect("ylim_changed", follow_zoom)
     return strip
 
 
-def follow_zoom(ax: "Axes") -> None:
-    """Hide the strip while the limits of `ax` would put the diagram over it."""
-    low, high = ax.get_ylim()
-    if strip := find_strip(ax):
-        strip.set_visible(low + _HEIGHT * (high - low) <= 0)
+def _fit_range(strip: "Axes", lowest: float, highest: float) -> None:
+    """Show these logarithms of counts, with ticks at a few powers of ten."""
+    from matplotlib.ticker import FixedFormatter, FixedLocator
+
+    high = highest + 0.2
+    low = min(lowest - 0.4, np.floor(high) - 1.2)
+    strip.set_ylim(low, high)
+    powers = np.arange(np.floor(high), low, -max(np.ceil((high - low) / 3), 1))
+    strip.yaxis.set_major_locator(FixedLocator(list(powers)))
+    strip.yaxis.set_major_formatter(FixedFormatter([_short(power) for power in powers]))
 
 
 def _short(power: float) -> str:

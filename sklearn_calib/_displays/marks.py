@@ -7,10 +7,13 @@ import numpy as np
 from .._arrays.libraries import Floats
 from .._metrics.curve import ReliabilityCurve
 from .canvas import GREY, count_curves, is_labelled
+from .frame import baseline
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.lines import Line2D
+
+_OFF_SCALE = "No events, or below the scale"
 
 
 def draw_points(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "Line2D":
@@ -43,6 +46,8 @@ def draw_points(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "
             linewidths=0 if MarkerStyle(style["marker"]).is_filled() else 1,
             zorder=3,
         )
+    if baseline(ax):
+        _mark_off_scale(ax, curve, style["color"])
     return line
 
 
@@ -56,8 +61,9 @@ def draw_bars(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "Li
     fill = _fade(colour, strength * (0.55 if is_first else 0))
     ax.bar(
         centre,
-        curve.prob_true,
+        curve.prob_true - baseline(ax),
         width,
+        bottom=baseline(ax),
         color=fill,
         edgecolor=_fade(colour, strength),
         linewidth=1 if is_first else 1.5,
@@ -97,7 +103,7 @@ def draw_fit(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "Lin
             x, curve.low, curve.high, color=style["color"], alpha=0.18, linewidth=0
         )
     # Where all rows are at one confidence, the line has no length.
-    marker: dict[str, Any] = {"marker": "o"} if np.ptp(x) < 0.01 else {}
+    marker: dict[str, Any] = {"marker": "o"} if np.ptp(x) <= 0.01 * x.max() else {}
     return ax.plot(x, y, **marker | style)[0]
 
 
@@ -119,11 +125,22 @@ def draw_band(ax: "Axes", curve: ReliabilityCurve) -> None:
 
 def place_legend(ax: "Axes", bottom: float) -> None:
     """Move the legend to the lower right, above `bottom`, if that hides less."""
-    x, y = np.concatenate([np.asarray(line.get_xydata()) for line in ax.lines]).T
+    points = np.concatenate([np.asarray(line.get_xydata()) for line in ax.lines])
+    x, y = (ax.transScale + ax.transLimits).transform(points).T
+    y = (y - bottom) / (1 - bottom)
     legend = ax.get_legend()
     if legend and ((x < 0.75) & (y > 0.8)).sum() > ((x > 0.25) & (y < 0.2)).sum():
         legend.set_loc("lower right")
         legend.set_bbox_to_anchor((1, bottom))
+
+
+def _mark_off_scale(ax: "Axes", curve: ReliabilityCurve, colour: Any) -> None:
+    """Mark the bins that are on the baseline because a log axis has no 0."""
+    x = curve.prob_pred[curve.prob_true <= baseline(ax)]
+    if len(x):
+        label = None if is_labelled(ax, _OFF_SCALE) else _OFF_SCALE
+        style: dict[str, Any] = {"markersize": 9, "mfc": "white", "zorder": 4}
+        ax.plot(x, [baseline(ax)] * len(x), "v", color=colour, label=label, **style)
 
 
 def _strength(curve: ReliabilityCurve) -> Floats:

@@ -4,27 +4,22 @@ import inspect
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
+import numpy as np
+
 from .._arrays.libraries import Floats
 from .._inputs.options import check_choice, check_count
 from .._metrics.curve import ReliabilityCurve, curve_of, worst_class_curves
 from .._metrics.rows import Rows
 from . import marks
 from .base import Display
-from .canvas import (
-    GREY,
-    count_curves,
-    curve_style,
-    finish,
-    get_axes,
-    is_labelled,
-    legend_label,
-)
-from .counts import ROOM, draw_counts, find_strip, follow_zoom
+from .canvas import count_curves, curve_style, finish, get_axes, legend_label
+from .counts import ROOM, draw_counts, find_strip, make_room
+from .frame import draw_diagonal, set_frame
+from .text import show_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_DIAGONAL = "Perfectly calibrated"
 _MIXED = "Predicted probability", "Observed frequency"
 _ERROR_NAMES = {"smooth": "smooth ECE", "isotonic": "isotonic ECE"}
 _DEFAULT_CLASSES, _MAX_CLASSES = 3, 20
@@ -127,44 +122,26 @@ class ReliabilityDisplay(Display):
         labels = self._axis_labels()
         if count_curves(ax) and (ax.get_xlabel(), ax.get_ylabel()) != labels:
             labels = _MIXED
-        if ref_line and not is_labelled(ax, _DIAGONAL):
-            ax.plot(
-                [0, 1],
-                [0, 1],
-                "--",
-                color=GREY,
-                linewidth=1,
-                label=_DIAGONAL,
-                zorder=1.5,
-            )
-
+        frame = set_frame(ax, self.curves)
+        if ref_line:
+            draw_diagonal(ax, frame)
         lines = []
         for curve in self.curves:
             is_binned = curve.strategy not in _ERROR_NAMES
-            style = curve_style(
-                ax, self._label(curve, name), curve_kwargs, markers=is_binned
-            )
-            if show_band or (
-                show_band is None and not is_binned and len(self.curves) == 1
-            ):
-                marks.draw_band(ax, curve)
-            draw = (
-                marks.draw_bars
-                if kind == "bar"
-                else marks.draw_points
-                if is_binned
-                else marks.draw_fit
-            )
-            lines.append(draw(ax, curve, style))
+            label, drawn = self._label(curve, name), frame.clip(curve)
+            style = curve_style(ax, label, curve_kwargs, markers=is_binned)
+            is_lone_fit = not is_binned and len(self.curves) == 1
+            if is_lone_fit if show_band is None else show_band:
+                marks.draw_band(ax, drawn)
+            draw = marks.draw_points if is_binned else marks.draw_fit
+            lines.append((marks.draw_bars if kind == "bar" else draw)(ax, drawn, style))
             if show_counts:
-                draw_counts(ax, curve, style["color"])
+                draw_counts(ax, drawn, style)
 
         self.ax_, self.figure_, self.line_ = ax, ax.figure, lines[0]
         self.count_ax_ = find_strip(ax)
-        # Not fixed limits, which would undo the user's own, and break log scales.
-        ax.update_datalim([(0, 0), (1, 1)])
-        ax.margins(0.02)
-        follow_zoom(ax)
+        if self.count_ax_:
+            make_room(ax, frame)
         finish(ax, *labels, despine)
         marks.place_legend(ax, ROOM if self.count_ax_ else 0)
         return self
@@ -173,6 +150,7 @@ class ReliabilityDisplay(Display):
     def _compute(
         rows: Rows, *, classwise: bool | int = False, **options: Any
     ) -> ReliabilityCurve | list[ReliabilityCurve]:
+        options.setdefault("strategy", "auto")
         if classwise is False:
             return curve_of(rows, **options)
         # Each class has only its share of the rows to fill bins with.
@@ -183,12 +161,15 @@ class ReliabilityDisplay(Display):
         )
 
     def _label(self, curve: ReliabilityCurve, name: str | None) -> str:
-        digits = 3 if curve.ece >= 0.01 else 4
-        error = f"{_ERROR_NAMES.get(curve.strategy, 'ECE')} {curve.ece:.{digits}f}"
-        if len(self.curves) == 1:
+        error = f"{_ERROR_NAMES.get(curve.strategy, 'ECE')} {show_number(curve.ece, 3)}"
+        if len(self.curves) > 1:
+            prefix = "" if name is None else f"{name}, "
+            name = f"{prefix}class {curve.pos_label}"
+        if curve.confidence != "positive":
             return legend_label(name, f"{error}, accuracy {curve.accuracy:.3f}")
-        prefix = "" if name is None else f"{name}, "
-        return legend_label(f"{prefix}class {curve.pos_label}", error)
+        if not np.isfinite(curve.oe_ratio):
+            return legend_label(name, error)
+        return legend_label(name, f"{error}, O/E {show_number(curve.oe_ratio, 2)}")
 
     def _axis_labels(self) -> tuple[str, str]:
         if len(self.curves) > 1:

@@ -1,7 +1,7 @@
 """The points of a reliability diagram."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from scipy.special import ndtri
@@ -12,6 +12,7 @@ from .._formats.stored import Stored
 from .._inputs.options import check_choice, check_fraction
 from .bins import Bins, check_binning, fixed_bins
 from .classes import judge_classes
+from .curve_bins import automatic_bins, count_bins, is_rare, separating_bins
 from .isotonic import draw_isotonic_fits, fit_isotonic
 from .norms import binned_error
 from .proper import accuracy_of
@@ -19,7 +20,7 @@ from .rows import Confidence, Event, Rows
 from .smooth import smooth_error
 from .tally import Tally, bin_event, tally_event
 
-CurveStrategy: TypeAlias = Literal["uniform", "quantile", "isotonic", "smooth"]
+CurveStrategy: TypeAlias = Literal["auto", "uniform", "quantile", "isotonic", "smooth"]
 Interval: TypeAlias = Literal["wilson", "wald"]
 
 _SMOOTH_POINTS = 50
@@ -56,9 +57,14 @@ class ReliabilityCurve(Stored):
     pos_label : label or None
         The positive class, if that confidence was used.
     strategy : str
-        How the bins were chosen.
+        How the bins were chosen; "uniform" where "auto" came to that.
     confidence_level : float
         The level of the intervals and of the band.
+    oe_ratio : float
+        Observed over expected: the events, over the sum of the confidences.
+    is_rare : bool
+        Whether the bins were chosen for a rare positive class. The diagram then has log
+        axes.
 
     Examples
     --------
@@ -83,6 +89,8 @@ class ReliabilityCurve(Stored):
     pos_label: Any
     strategy: CurveStrategy
     confidence_level: float
+    oe_ratio: float
+    is_rare: bool = False
 
 
 def reliability_curve(
@@ -92,7 +100,7 @@ def reliability_curve(
     labels: ArrayLike = None,
     pos_label: Any = None,
     sample_weight: ArrayLike = None,
-    n_bins: int | ArrayLike = 15,
+    n_bins: int | str | ArrayLike = 15,
     strategy: CurveStrategy = "uniform",
     confidence: Confidence = "auto",
     interval: Interval = "wilson",
@@ -102,13 +110,21 @@ def reliability_curve(
 
     Parameters
     ----------
-    y_true, y_proba, labels, pos_label, sample_weight, n_bins, confidence
+    y_true, y_proba, labels, pos_label, sample_weight, confidence
         As in `expected_calibration_error`.
-    strategy : {"uniform", "quantile", "isotonic", "smooth"}, default="uniform"
-        Bins of equal width or mass; the steps of an isotonic regression; or 50 narrow
-        bins averaged by a Gaussian kernel at least as wide as the smooth ECE. The last
-        two ignore `n_bins`. Isotonic steps are chosen from the outcomes, so judge them
-        by the band rather than by their intervals.
+    n_bins : int, "cube_root" or array-like, default=15
+        The number of bins, or their edges. "cube_root" is the cube root of the number
+        of rows, rounded up.
+    strategy : {"uniform", "quantile", "auto", "isotonic", "smooth"}, default="uniform"
+        - "uniform", "quantile": bins of equal width, or of equal mass.
+        - "auto", the default of `ReliabilityDisplay`: equal widths, with two
+          exceptions. A positive class in under 1 row of 15 gets at most `n_bins` bins
+          that separate its rows. A confidence with at most `n_bins` distinct values
+          gets a bin for each.
+        - "isotonic": the steps of an isotonic regression. They are chosen from the
+          outcomes, so judge them by the band rather than by their intervals.
+        - "smooth": 50 narrow bins averaged by a Gaussian kernel. Like "isotonic", it
+          ignores `n_bins`.
     interval : {"wilson", "wald"}, default="wilson"
         The interval for each frequency. Wald's has no width at 0 and at 1.
     confidence_level : float, default=0.95
@@ -135,23 +151,31 @@ def reliability_curve(
 
 def curve_of(
     rows: Rows,
-    n_bins: int | ArrayLike = 15,
+    n_bins: int | str | ArrayLike = 15,
     strategy: CurveStrategy = "uniform",
     confidence: Confidence = "auto",
     interval: Interval = "wilson",
     confidence_level: float = 0.95,
 ) -> ReliabilityCurve:
     """Return the curve of checked input."""
-    check_choice("strategy", strategy, ("uniform", "quantile", "isotonic", "smooth"))
+    check_choice("strategy", strategy, get_args(CurveStrategy))
     check_fraction("confidence_level", confidence_level)
     confidence = rows.resolve(confidence)
     event = rows.load(confidence, "top_label").event(confidence).counted()
     predictions, repeats = rows.predictions, rows.predictions.repeats
+    n_bins = count_bins(n_bins, len(rows) / repeats)
+    if strategy == "auto" and np.ndim(n_bins):
+        strategy = "uniform"
+    rare = (
+        strategy in ("auto", "smooth") and confidence == "positive" and is_rare(event)
+    )
     extras: dict[str, Any] = {}
     if strategy == "smooth":
-        ece = smooth_error(event)
-        bins, tally, count = _smooth_bins(event, ece)
-        extras = {"ece": ece, "count": count / repeats}
+        bins, tally, extras = _smooth(event, rare, repeats)
+    elif strategy == "auto":
+        bins = automatic_bins(event, n_bins, rare)
+        tally = tally_event(event, bins)
+        strategy = "uniform" if bins.is_uniform else strategy
     elif strategy == "isotonic":
         bins = _isotonic_bins(event)
         tally = tally_event(event, bins)
@@ -168,6 +192,7 @@ def curve_of(
         confidence=confidence,
         pos_label=None if positive is None else predictions.classes.tolist()[positive],
         strategy=strategy,
+        is_rare=rare,
         **extras,
     )
 
@@ -210,8 +235,15 @@ def curve_from_tally(
         "band": np.vstack((confidence, calibrated)),
         "ece": float(binned_error(tally)),
         "confidence_level": confidence_level,
+        "oe_ratio": _oe_ratio(tally),
     }
     return ReliabilityCurve(**computed | fields)
+
+
+def _oe_ratio(tally: Tally) -> float:
+    whole = tally.pooled()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return float(whole.frequency[0] / whole.confidence[0])
 
 
 def _frequency_interval(
@@ -226,20 +258,33 @@ def _frequency_interval(
     return (centre - margin).clip(0, frequency), (centre + margin).clip(frequency, 1)
 
 
-def _smooth_bins(event: Event, ece: float) -> tuple[Bins, Tally, Floats]:
-    """Return narrow bins, their kernel-weighted tally, and the weight in each."""
-    bins = fixed_bins(_SMOOTH_POINTS)
-    cells = tally_event(event, fixed_bins(_SMOOTH_POINTS * _CELLS_PER_POINT))
-    count = cells.mass.reshape(_SMOOTH_POINTS, -1).sum(axis=1)
+def _smooth(
+    event: Event, rare: bool, repeats: float
+) -> tuple[Bins, Tally, dict[str, Any]]:
+    """Return narrow bins, their kernel-weighted tally, and the figures that it blurs.
+
+    The kernel runs over the cells' order. For a rare event that stretches the small
+    probabilities, where the rows are.
+    """
+    n_cells, ece = _SMOOTH_POINTS * _CELLS_PER_POINT, smooth_error(event)
+    cell_bins = separating_bins(event, n_cells) if rare else fixed_bins(n_cells)
+    cells, n_cells = tally_event(event, cell_bins), len(cell_bins)
+    cuts = np.unique(np.linspace(0, n_cells, _SMOOTH_POINTS + 1).round().astype(int))
+    count = np.add.reduceat(cells.mass, cuts[:-1])
     # A rare class has a tiny ECE but few doubtful rows, and those need a wide kernel.
     doubtful = 4 * (cells.size * cells.confidence * (1 - cells.confidence)).sum()
-    width = max(ece, 0.4 / np.cbrt(doubtful + 8))
-    centres = (bins.edges[:-1] + bins.edges[1:]) / 2
-    distance = (cells.confidence[:, None] - centres) / width
+    width = max(0 if rare else ece, 0.4 / np.cbrt(doubtful + 8))
+    centres = (cuts[:-1] + cuts[1:] - 1) / 2
+    distance = (np.arange(n_cells)[:, None] - centres) / (width * n_cells)
     kernel = np.exp(-np.minimum(distance**2 / 2, 100)) * (count > 0)
     sums = cells.sums @ kernel
     sums[1] = cells.sums[1] @ kernel**2
-    return bins, Tally(sums), count[count > 0]
+    figures = {
+        "ece": ece,
+        "count": count[count > 0] / repeats,
+        "oe_ratio": _oe_ratio(cells),
+    }
+    return Bins(cell_bins.edges[cuts]), Tally(sums), figures
 
 
 def _isotonic_bins(event: Event) -> Bins:

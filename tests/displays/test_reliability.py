@@ -35,7 +35,7 @@ def test_the_default_picture():
         np.array(only(display.ax_, LineCollection).get_segments())[:, :, 1].T,
         [curve.low, curve.high],
     )
-    assert legend(display) == ["Perfectly calibrated", "A (ECE 0.100, accuracy 0.800)"]
+    assert legend(display) == ["Perfectly calibrated", "A (ECE 0.100, O/E 1.00)"]
     assert "positive class (1)" in display.ax_.get_xlabel()
     heights = [
         path.vertices[:, 1].max()
@@ -103,7 +103,7 @@ def test_options():
         is display
     )
     assert (display.line_.get_color(), display.line_.get_linewidth()) == ("red", 3)
-    assert legend(display) == ["given (ECE 0.100, accuracy 0.800)"]
+    assert legend(display) == ["given (ECE 0.100, O/E 1.00)"]
     assert display.count_ax_ is None
     assert not display.ax_.spines["top"].get_visible()
     assert style == {"c": "red", "lw": 3, "marker": "x"}
