@@ -1,15 +1,17 @@
 """Take arrays of any library as they come, and move results to and from NumPy."""
 
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .lazy import ALL, Lazy, Selection, row_position, source_of
 from .tensors import TorchNamespace, is_tensor
 
 #: Whatever a user may pass: a list, a frame, a tensor.
 ArrayLike: TypeAlias = Any
-#: An array of any array API library, on any device.
+#: An array of any array API library, on any device, or a lazy matrix.
 Array: TypeAlias = Any
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Integers: TypeAlias = NDArray[np.integer[Any]]
@@ -20,6 +22,7 @@ def namespace(array: Array) -> Any:
     """Return the module whose functions work on `array`."""
     if isinstance(array, np.ndarray):
         return np
+    array = source_of(array)
     return TorchNamespace() if is_tensor(array) else array.__array_namespace__()
 
 
@@ -32,6 +35,7 @@ def is_foreign(values: ArrayLike) -> bool:
 
 def on_host(array: Array) -> bool:
     """Tell whether NumPy can work on `array` in place."""
+    array = source_of(array)
     return isinstance(array, np.ndarray) or (
         is_tensor(array) and array.device.type == "cpu"
     )
@@ -39,7 +43,7 @@ def on_host(array: Array) -> bool:
 
 def as_numbers(values: ArrayLike, name: str) -> Array:
     """Return `values` as a real array, without copying one that already is."""
-    if is_foreign(values):
+    if is_foreign(values) or isinstance(values, Lazy):
         return values.detach() if is_tensor(values) else values
     try:
         is_masked = isinstance(values, np.ma.MaskedArray)
@@ -60,6 +64,8 @@ def as_numbers(values: ArrayLike, name: str) -> Array:
 
 def as_floats(array: Array) -> Array:
     """Return `array` as float32 or float64, the types in which blocks are worked."""
+    if isinstance(array, Lazy):
+        array = array[ALL, ...]
     xp = namespace(array)
     if array.dtype == xp.float64 or array.dtype == xp.float32:
         return array
@@ -69,6 +75,8 @@ def as_floats(array: Array) -> Array:
 
 def to_host(values: ArrayLike) -> NDArray[Any]:
     """Return `values` as a NumPy array."""
+    if isinstance(values, Lazy):
+        values = values[ALL, ...]
     if not is_foreign(values):
         return np.asarray(values)
     if is_tensor(values):
@@ -77,13 +85,50 @@ def to_host(values: ArrayLike) -> NDArray[Any]:
     return np.from_dlpack(values, device="cpu")
 
 
+def host_view(array: Array) -> Array:
+    """Return `array` as a NumPy array if that needs no copy, and otherwise as it is."""
+    is_shared = on_host(array) and "float16" not in str(array.dtype)
+    return to_host(array) if is_shared else array
+
+
+def select(matrix: Array, rows: Selection, columns: slice = ALL) -> Array:
+    """Return some rows and columns of `matrix` as a real array."""
+    if isinstance(matrix, Lazy):
+        return matrix.read(rows, columns)
+    part = matrix if columns == ALL else matrix[:, columns]
+    return part[rows, ...] if isinstance(rows, slice) else take(part, rows, axis=0)
+
+
 def take(array: Array, indices: Integers, axis: int) -> Array:
     """Return some rows or columns of `array`, in its own library and on its device."""
+    if isinstance(array, Lazy):
+        return (take_lazily if axis == 0 else _reorder_lazily)(array, indices)
     return namespace(array).take(array, to_device(indices, array), axis=axis)
+
+
+def take_lazily(matrix: Array, indices: Integers) -> Lazy:
+    """Return some rows of `matrix`, which are copied only as they are read."""
+    return Lazy(
+        lambda rows, columns: select(
+            matrix, indices[rows].astype(np.intp, copy=False), columns
+        ),
+        (len(indices), *matrix.shape[1:]),
+        source_of(matrix),
+        lambda row: row_position(matrix, int(indices[row])),
+    )
+
+
+def _reorder_lazily(matrix: Lazy, order: Integers) -> Lazy:
+    return replace(
+        matrix,
+        read=lambda rows, columns: take(matrix.read(rows, ALL), order[columns], axis=1),
+        shape=(matrix.shape[0], len(order)),
+    )
 
 
 def to_device(values: NDArray[Any], like: Array, dtype: Any = None) -> Array:
     """Return NumPy `values` in the library and on the device of `like`."""
+    like = source_of(like)
     if isinstance(like, np.ndarray):
         return np.asarray(values, dtype=dtype)
     # torch refuses read-only arrays and negative strides.

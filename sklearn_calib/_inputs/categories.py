@@ -7,17 +7,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays.libraries import ArrayLike, Integers, to_host
+from .._arrays.libraries import ArrayLike, Flags, Integers, to_host
 
 _SAMPLE = 1024
 
 
-def as_column(values: ArrayLike, name: str) -> Any:
-    """Return a non-empty 1-D NumPy array, or a series that numbers itself faster."""
+def as_labels(values: ArrayLike) -> Any:
+    """Return a NumPy array of any shape, or a series that numbers itself faster."""
     column = values if _numbers_itself(values) else to_host(values)
     if isinstance(values, list | tuple) and column.dtype.kind == "U":
         # NumPy would spell a NaN among strings as the label "nan".
         column = np.array(values, dtype=object)
+    return column
+
+
+def as_column(values: ArrayLike, name: str) -> Any:
+    """Return labels as `as_labels` does, and refuse all but one non-empty column."""
+    column = as_labels(values)
     if len(column.shape) == 2 and column.shape[1] == 1:
         column = column[:, 0]
     if len(column.shape) != 1:
@@ -33,12 +39,10 @@ def as_column(values: ArrayLike, name: str) -> Any:
 
 def factorize(column: Any, name: str) -> tuple[NDArray[Any], Integers]:
     """Return the sorted distinct values, and each row's position among them."""
-    distinct, codes = _number(column)
-    # Integers and strings have no missing value, and there may be many of them.
-    doubtful = () if distinct.dtype.kind in "biuU" else distinct
-    missing = [i for i, value in enumerate(doubtful) if _is_missing(value)]
-    if missing:
-        row = np.argmax(np.isin(codes, missing))
+    distinct, codes = number_values(column)
+    missing = find_missing(distinct)
+    if missing.any():
+        row = np.argmax(missing.take(codes))
         raise ValueError(
             f"{name} has a missing value (NaN, None or infinity) in row {row}."
         )
@@ -70,7 +74,8 @@ def _numbers_itself(values: ArrayLike) -> bool:
     )
 
 
-def _number(column: Any) -> tuple[NDArray[Any], Integers]:
+def number_values(column: Any) -> tuple[NDArray[Any], Integers]:
+    """Return the distinct values, unsorted and missing ones too, and codes."""
     if hasattr(column, "factorize"):
         codes, distinct = column.factorize(use_na_sentinel=False)
         return np.asarray(distinct), codes
@@ -107,7 +112,19 @@ def _number_objects(items: list[Any]) -> tuple[NDArray[Any], Integers]:
     return np.fromiter(position, object, len(position)), codes
 
 
-def _is_missing(value: Any) -> bool:
+def find_missing(values: NDArray[Any]) -> Flags:
+    """Tell which of some distinct values are missing."""
+    if values.dtype.kind == "O":
+        return np.fromiter(map(is_missing, values), bool, len(values))
+    return (
+        ~np.isfinite(values)
+        if values.dtype.kind in "fmM"
+        else np.zeros(len(values), bool)
+    )
+
+
+def is_missing(value: Any) -> bool:
+    """Tell None, NaN, NaT, pandas' NA and infinity from a real label."""
     if isinstance(value, float | np.floating):
         return not np.isfinite(value)
     # NaT differs from itself, and pandas' NA answers neither yes nor no.

@@ -50,10 +50,12 @@ def resolve_classes(
     pos_label: Any = None,
     *,
     keyword: str = "labels",
+    numbered: bool = False,
 ) -> tuple[Classes, Integers]:
     """Return the class of each column of scores of this shape, and each row's column.
 
-    `keyword` is the argument by which the user gives `labels`.
+    `keyword` is the argument by which the user gives `labels`. Labels that are
+    `numbered`, as a network's are, are column numbers wherever they can be.
     """
     y = as_column(y_true, "y_true")
     check_same_length(len(y), shape[0])
@@ -69,6 +71,8 @@ def resolve_classes(
         return classes, encode(y, classes, keyword)
     if _is_integer(y) and y.min() == 0 and y.max() == n_classes - 1:
         return np.arange(n_classes).astype(y.dtype), y.astype(np.intp, copy=False)
+    if numbered and _is_integer(y) and y.min() >= 0 and y.max() < n_classes:
+        return np.arange(n_classes), y.astype(np.intp, copy=False)
 
     distinct, codes = factorize(y, "y_true")
     _refuse_continuous(distinct)

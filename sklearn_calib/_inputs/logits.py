@@ -1,12 +1,15 @@
 """Read a classifier's scores as logits, a block at a time."""
 
 from dataclasses import dataclass
+from functools import cache, partial
+from typing import cast
 
 import numpy as np
 
-from .._arrays.blocks import for_softmax, read_block
-from .._arrays.libraries import Array, namespace, to_host
-from .._arrays.rowwise import at_most, row_max, two_columns
+from .._arrays.blocks import for_softmax, map_blocks, read_block, split_rows
+from .._arrays.lazy import ALL, Lazy, Selection, row_position, source_of
+from .._arrays.libraries import Array, Floats, namespace, select, take_lazily, to_host
+from .._arrays.rowwise import at_most, row_max, row_sum, two_columns
 from .probabilities import read_probabilities
 
 
@@ -48,11 +51,59 @@ class Logits:
             return block, None
         block = for_softmax(read_block(self.scores, span))
         if block.ndim == 1:
-            _refuse_rows(namespace(block).isnan(block), span)
+            self._refuse_rows(namespace(block).isnan(block), span)
             return margin_columns(block), None
         largest = row_max(block)
-        _refuse_rows(~namespace(block).isfinite(largest), span)
+        self._refuse_rows(~namespace(block).isfinite(largest), span)
         return block, largest
+
+    def _refuse_rows(self, bad: Array, span: slice) -> None:
+        flags = to_host(bad)
+        if flags.any():
+            row = row_position(self.scores, span.start + int(flags.argmax()))
+            raise ValueError(
+                f"The logits of row {row} hold NaN or +inf, or are all -inf: a missing "
+                "value, or a model that diverged."
+            )
+
+
+def lazy_probabilities(logits: Array) -> Lazy:
+    """Return the softmax of `logits`, or the sigmoid of one, made as it is read."""
+
+    def whole_rows(rows: Selection) -> Array:
+        if isinstance(rows, slice) and rows.step is None:
+            return Logits(logits).read(slice(*rows.indices(logits.shape[0])[:2]))
+        indices = np.arange(logits.shape[0])[rows] if isinstance(rows, slice) else rows
+        return Logits(take_lazily(logits, indices)).read(slice(0, len(indices)))
+
+    # With each row's shift and sum at hand, a few columns do not cost a whole softmax.
+    normalisers = cache(partial(_normalisers, logits))
+
+    def read(rows: Selection, columns: slice) -> Array:
+        if logits.ndim == 1:
+            block = whole_rows(rows)
+            xp = namespace(block)
+            return softmax(xp.astype(block, xp.float64, copy=False))[:, 1]
+        if columns == ALL:
+            return softmax(whole_rows(rows))
+        largest, total = normalisers()[:, rows, None]
+        with np.errstate(over="ignore"):
+            return np.exp(to_host(select(logits, rows, columns)) - largest) / total
+
+    shape = tuple(logits.shape)
+    return Lazy(read, shape, source_of(logits), partial(row_position, logits))
+
+
+def _normalisers(logits: Array) -> Floats:
+    """Return each row's largest logit, and the sum that its softmax divides by."""
+
+    def visit(span: slice) -> Floats:
+        block, largest = Logits(logits).read_raw(span)
+        with np.errstate(over="ignore"):
+            total = row_sum(namespace(block).exp(block - cast(Array, largest)[:, None]))
+        return np.array([to_host(largest), to_host(total)])
+
+    return np.concatenate(map_blocks(visit, split_rows(logits)), axis=1)
 
 
 def margin_columns(margin: Array) -> Array:
@@ -79,12 +130,3 @@ def log_softmax(block: Array) -> Array:
     """Return the log-probabilities of logits whose largest in each row is 0."""
     xp = namespace(block)
     return block - xp.log(xp.sum(xp.exp(block), axis=1, keepdims=True))
-
-
-def _refuse_rows(bad: Array, span: slice) -> None:
-    flags = to_host(bad)
-    if flags.any():
-        raise ValueError(
-            f"The logits of row {span.start + flags.argmax()} hold NaN or +inf, or are "
-            "all -inf: a missing value, or a model that diverged."
-        )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._arrays.blocks import read_block
+from .._arrays.lazy import row_position
 from .._arrays.libraries import Array, ArrayLike, Floats, as_numbers, namespace, to_host
 from .._arrays.rowwise import row_sum, two_columns
 
@@ -18,7 +19,7 @@ def as_scores(values: ArrayLike, name: str) -> Array:
     if len(shape) not in (1, 2):
         raise ValueError(
             f"{name} must have shape (n_samples, n_classes) or (n_samples,); got "
-            f"{shape}. Multi-output and multilabel scores are not supported."
+            f"{shape}. Multi-output scores are not supported."
         )
     if 0 in shape:
         raise ValueError(f"{name} is empty: its shape is {shape}.")
@@ -30,7 +31,7 @@ def read_probabilities(proba: Array, span: slice, positive: int | None = 1) -> A
 
     A 1-D `proba` is the probability of the column `positive`.
     """
-    block = check_probabilities(read_block(proba, span), span.start)
+    block = check_probabilities(proba, span)
     if block.ndim == 2:
         return block
     xp = namespace(block)
@@ -38,11 +39,17 @@ def read_probabilities(proba: Array, span: slice, positive: int | None = 1) -> A
     return two_columns(1 - given, given) if positive else two_columns(given, 1 - given)
 
 
-def check_probabilities(block: Array, first_row: int) -> Array:
-    """Return `block` clipped to [0, 1], or raise if it is too far from that."""
+def check_probabilities(proba: Array, span: slice) -> Array:
+    """Return some rows clipped to [0, 1], or raise if they are too far from that."""
+    block = read_block(proba, span)
     low, high = (0, 1) if _surely_in_unit_interval(block) else _extremes(block)
     if not (_in_range(low, high) and _sums_to_one(block)):
-        raise ValueError(_explain(to_host(block), first_row))
+        block = to_host(block)
+        row = _first_bad_row(block)
+        raise ValueError(
+            f"Expected probabilities, but row {row_position(proba, span.start + row)} "
+            f"{_likely_cause(np.atleast_1d(block[row]), block)}"
+        )
     return namespace(block).clip(block, 0.0, 1.0) if low < 0 or high > 1 else block
 
 
@@ -76,7 +83,7 @@ def _sums_to_one(block: Array) -> bool:
     return low >= 1 - _SUM_SLACK and high <= 1 + _SUM_SLACK
 
 
-def _explain(block: Floats, first_row: int) -> str:
+def _first_bad_row(block: Floats) -> int:
     # Halving finds the first bad row by the very test that refused the block.
     start, stop = 0, len(block)
     while stop - start > 1:
@@ -85,10 +92,7 @@ def _explain(block: Floats, first_row: int) -> str:
             start = middle
         else:
             stop = middle
-    return (
-        f"Expected probabilities, but row {first_row + start} "
-        f"{_likely_cause(np.atleast_1d(block[start]), block)}"
-    )
+    return start
 
 
 def _likely_cause(row: Floats, block: Floats) -> str:
@@ -103,13 +107,19 @@ def _likely_cause(row: Floats, block: Floats) -> str:
                 "divide each row by its sum; if a class is missing, add its column."
             )
         return (
-            f"{total}. Is a column missing, or are these logits or independent "
-            "(multilabel) scores?"
+            f"{total}. Is a column missing, or are the classes on another axis "
+            "(class_axis)? For logits pass from_logits=True, and for independent "
+            "scores, multilabel=True."
         )
     outside = f"holds {low if low < -_RANGE_SLACK else high:.4g}, outside [0, 1]"
     if are_probabilities(block / 100):
         return f"{outside}. If these are percentages, divide them by 100."
+    if block.ndim == 1 and np.nanmax(block) <= 0:
+        return (
+            f"{outside}, and none is positive. If these are log-probabilities, apply "
+            "exp first."
+        )
     return (
-        f"{outside}. If these are logits or log-probabilities, apply softmax (or the "
+        f"{outside}. If these are logits, pass from_logits=True, or apply softmax (the "
         "sigmoid, to one column) first."
     )

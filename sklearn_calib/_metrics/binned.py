@@ -172,7 +172,12 @@ def _class_errors(
 ) -> Floats:
     binning = check_binning(n_bins, strategy)
     check_norm(norm, debias)
-    if binning.fixed is None or norm != "l1" or debias:
+    if (
+        binning.fixed is None
+        or norm != "l1"
+        or debias
+        or rows.predictions.is_multilabel
+    ):
         return binned_error(tally_classes(rows.predictions, binning), norm, debias)
     return _plain_error(class_residuals(rows.predictions, binning.fixed), rows)
 

@@ -18,7 +18,7 @@ from .._arrays.rowwise import pick
 from .._inputs.predictions import Predictions
 from .._inputs.weights import Weights, take_weights, total_weight
 from .bins import Binning, Bins
-from .rows import Event
+from .rows import Event, Rows
 from .tally import Tally, bin_event, bin_residuals
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ _FEW_CLASSES = 4
 
 def tally_classes(predictions: Predictions, binning: Binning) -> Tally:
     """Return a tally with a row of bins for each class."""
-    if binning.fixed is not None:
+    if binning.fixed is not None and not predictions.is_multilabel:
         return Tally(_sum_classes(predictions, binning.fixed, with_mass=True))
 
     def padded_sums(_: int, event: Event) -> Floats:
@@ -48,6 +48,8 @@ def class_residuals(predictions: Predictions, bins: Bins) -> Floats:
 
     That is all that the plain classwise ECE needs, and it is quicker than a tally.
     """
+    if predictions.is_multilabel:
+        return np.array(map_classes(lambda _, e: bin_residuals(e, bins), predictions))
     if len(predictions.classes) > _FEW_CLASSES:
         sums = _sum_classes(predictions, bins, with_mass=False)
         return sums[3] - sums[2]
@@ -68,6 +70,12 @@ def map_classes(
     function: Callable[[int, Event], T], predictions: Predictions
 ) -> list[T]:
     """Check the matrix, then return ``function(column, event)`` for each column."""
+    if predictions.is_multilabel:
+        event = Rows(predictions).event("positive")
+        return [
+            function(k, event.take(indices))
+            for k, indices in enumerate(predictions.rows_by_label)
+        ]
     map_blocks(lambda span: predictions.read(span).shape, split_rows(predictions.proba))
     n_classes = len(predictions.classes)
     step = min(_COLUMNS_AT_ONCE, -(-n_classes // 8))
@@ -96,6 +104,7 @@ def _class_events(predictions: Predictions, columns: slice) -> list[Event]:
             values.astype(np.float64).clip(0, 1),
             predictions.truth == column,
             predictions.weights,
+            predictions.clusters,
         )
         for column, values in enumerate(strip.T, columns.start)
     ]

@@ -1,7 +1,7 @@
 """Reduce a matrix of probabilities to the few numbers per row that metrics need."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias, Unpack
 
 import numpy as np
 
@@ -16,8 +16,9 @@ from .._arrays.libraries import (
     to_host,
 )
 from .._arrays.rowwise import pick, row_dot, top_probability
+from .._inputs.layout import Layout
 from .._inputs.options import check_choice
-from .._inputs.predictions import Predictions, check_predictions
+from .._inputs.predictions import Predictions, check_answers, check_predictions
 from .._inputs.weights import Weights, take_weights
 
 Confidence: TypeAlias = Literal["auto", "top_label", "positive"]
@@ -31,11 +32,16 @@ class Event:
     confidence: Floats
     happened: Flags
     weights: Weights
+    #: The cluster of each row, as a code from 0; some codes may be unused.
+    clusters: Integers | None = None
 
     def take(self, indices: Any) -> "Event":
         """Return some of the rows."""
         weights = take_weights(self.weights, indices)
-        return Event(self.confidence[indices], self.happened[indices], weights)
+        clusters = None if self.clusters is None else self.clusters[indices]
+        return Event(
+            self.confidence[indices], self.happened[indices], weights, clusters
+        )
 
     def residuals(self) -> Floats:
         """Return each row's weight times (happened - confidence)."""
@@ -66,9 +72,28 @@ class Rows:
         labels: ArrayLike,
         pos_label: Any,
         sample_weight: ArrayLike,
+        clusters: ArrayLike = None,
+        **layout: Unpack[Layout],
     ) -> Self:
         """Start from the arguments that all metrics share."""
-        return cls(check_predictions(y_true, y_proba, labels, pos_label, sample_weight))
+        return cls(
+            check_predictions(
+                y_true, y_proba, labels, pos_label, sample_weight, clusters, **layout
+            )
+        )
+
+    @classmethod
+    def from_answers(
+        cls,
+        correct: ArrayLike,
+        confidence_score: ArrayLike,
+        sample_weight: ArrayLike = None,
+        clusters: ArrayLike = None,
+        **layout: Unpack[Layout],
+    ) -> Self:
+        """Start from whether each answer was right, and the confidence in it."""
+        answers = check_answers(correct, confidence_score, sample_weight, **layout)
+        return cls(answers.with_clusters(clusters))
 
     def __len__(self) -> int:
         return len(self.predictions.truth)
@@ -91,11 +116,14 @@ class Rows:
         return self
 
     def with_positive(self, column: int) -> "Rows":
-        """Return the same rows with another positive class."""
+        """Return the same rows with another positive class, or one label's rows."""
         predictions = self.predictions
+        if predictions.is_multilabel:
+            return Rows(predictions.of_label(column))
         proba = predictions.proba
         if proba.ndim == 1:
             proba = predictions.read(slice(0, len(self)))
+            predictions = replace(predictions, logits=None)
         rows = Rows(replace(predictions, proba=proba, positive=column))
         rows._values["top_label"], rows._correct = self["top_label"], self._correct
         return rows
@@ -103,19 +131,24 @@ class Rows:
     def resolve(self, confidence: Confidence) -> Literal["top_label", "positive"]:
         """Return the definition of confidence that `confidence` stands for."""
         predictions = self.predictions
-        return resolve_confidence(
+        resolved = resolve_confidence(
             confidence, len(predictions.classes), predictions.positive
         )
+        return "top_label" if predictions.are_answers else resolved
 
     def event(self, confidence: Confidence) -> Event:
         """Return each row's confidence, and whether it came true."""
+        clusters = self.predictions.clusters
         if self.resolve(confidence) == "top_label":
-            return Event(self["top_label"], self._correct, self.weights)
+            return Event(self["top_label"], self._correct, self.weights, clusters)
         is_positive = self.predictions.truth == self.predictions.positive
-        return Event(self["positive"], is_positive, self.weights)
+        return Event(self["positive"], is_positive, self.weights, clusters)
 
     def _reduce(self, field: Field, block: Array, span: slice) -> Array:
         truth, positive = self.predictions.truth[span], self.predictions.positive
+        if field == "top_label" and self.predictions.are_answers:
+            self._correct[span] = truth
+            return block[:, 1]
         if field == "top_label":
             largest, self._correct[span] = top_probability(block, truth)
             return largest

@@ -246,9 +246,11 @@ def errors_of(rows: Rows, confidence_score: ArrayLike = None) -> Event:
     score = (
         top.confidence
         if confidence_score is None
-        else _check_score(confidence_score, len(rows))
+        else _check_score(
+            rows.predictions.per_row(confidence_score, "confidence_score"), len(rows)
+        )
     )
-    return Event(score, ~top.happened, top.weights)
+    return Event(score, ~top.happened, top.weights, top.clusters)
 
 
 def _check_errors(

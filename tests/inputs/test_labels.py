@@ -127,7 +127,7 @@ def test_rows_of_weight_zero_still_name_a_class():
         (pl.Series(["a", None]), np.eye(2), {}, "missing value.* row 1"),
         (pl.Series(["a", None] * 3000), np.ones(6000), {}, "missing value.* row 1"),
         (["a", 1], np.eye(2), {}, "mixes types"),
-        (np.eye(2), np.eye(2), {}, "multilabel"),
+        (np.ones((2, 2)), np.eye(2), {}, "multilabel"),
         ([0, 1, 1], [0.1, 0.2], {}, "3 labels, and 2 rows"),
         ([], [0.1], {}, "empty"),
         (None, [0.1], {}, "one label in each row"),
