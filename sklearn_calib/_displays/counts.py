@@ -83,6 +83,7 @@ def _draw_bars(
 
 
 def _new_strip(ax: "Axes") -> "Axes":
+    from matplotlib.ticker import AutoLocator
     from matplotlib.transforms import ScaledTranslation
 
     from .ticks import FrequencyLocator
@@ -96,8 +97,10 @@ def _new_strip(ax: "Axes") -> "Axes":
     inches = 3.2 * points("x-small") / 72
     beside = strip.transAxes + ScaledTranslation(-inches, 0, ax.figure.dpi_scale_trans)
     strip.yaxis.set_label_coords(0, 0.5, beside)
-    if not baseline(ax):
-        ax.yaxis.set_major_locator(FrequencyLocator())
+    for axis in (ax.xaxis, ax.yaxis):
+        # Log axes have their own ticks, and so may the user.
+        if type(axis.get_major_locator()) is AutoLocator:
+            axis.set_major_locator(FrequencyLocator())
     ax.yaxis.label.set_y((1 + ROOM) / 2)
     ax.callbacks.connect("ylim_changed", follow_zoom)
     return strip

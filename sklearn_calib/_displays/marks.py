@@ -29,13 +29,7 @@ def draw_points(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "
         **{"alpha": 0.6, "markevery": [], "markersize": size * 0.8} | style,
     )
     colours = _fade(style["color"], strength)
-    ax.vlines(
-        curve.prob_pred,
-        curve.low,
-        curve.high,
-        colors=_fade(style["color"], 0.7 * strength**1.5),
-        linewidths=1.1,
-    )
+    _draw_intervals(ax, curve, _fade(style["color"], 0.7 * strength**1.5), zorder=2)
     if style["marker"]:
         ax.scatter(
             curve.prob_pred,
@@ -80,14 +74,7 @@ def draw_bars(ax: "Axes", curve: ReliabilityCurve, style: dict[str, Any]) -> "Li
             linewidth=0.6,
             label="Gap to mean confidence",
         )
-    ax.vlines(
-        curve.prob_pred,
-        curve.low,
-        curve.high,
-        colors=_fade(colour, strength),
-        linewidths=1.1,
-        zorder=3,
-    )
+    _draw_intervals(ax, curve, _fade(colour, strength), zorder=3)
     dots: dict[str, Any] = {"linestyle": "none", "markersize": 3}
     return ax.plot(curve.prob_pred, curve.prob_true, **dots | style)[0]
 
@@ -132,6 +119,17 @@ def place_legend(ax: "Axes", bottom: float) -> None:
     if legend and ((x < 0.75) & (y > 0.8)).sum() > ((x > 0.25) & (y < 0.2)).sum():
         legend.set_loc("lower right")
         legend.set_bbox_to_anchor((1, bottom))
+
+
+def _draw_intervals(
+    ax: "Axes", curve: ReliabilityCurve, colours: Any, zorder: float
+) -> None:
+    from matplotlib.collections import LineCollection
+
+    ends = [(curve.prob_pred, curve.low), (curve.prob_pred, curve.high)]
+    segments = list(np.transpose(ends, (2, 0, 1)))
+    lines = LineCollection(segments, colors=colours, linewidths=1.1, zorder=zorder)
+    ax.add_collection(lines, autolim=False)
 
 
 def _mark_off_scale(ax: "Axes", curve: ReliabilityCurve, colour: Any) -> None:

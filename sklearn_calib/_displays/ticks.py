@@ -7,11 +7,11 @@ from matplotlib.ticker import AutoLocator, LogLocator
 
 
 class FrequencyLocator(AutoLocator):
-    """The usual ticks, less those below 0, where the strip of counts is."""
+    """The usual ticks, from 0 to 1 only. Below 0 is the strip of counts."""
 
     def tick_values(self, vmin: float, vmax: float) -> Any:
         ticks = np.asarray(super().tick_values(vmin, vmax))
-        return ticks[ticks > -1e-12]
+        return ticks[np.abs(ticks - 0.5) < 0.5 + 1e-12]
 
 
 class LogFrequencyLocator(LogLocator):
