@@ -26,7 +26,7 @@ _MAX_BLOCK_ROWS = 2**17
 _BLOCKS_PER_THREAD = 16
 # The passes are bound by memory and by the interpreter's lock long before this.
 _MAX_THREADS = 8
-_TILE_VALUES = 2**16
+_TILE_BYTES = 2**15
 # NumPy pays a fixed cost for each row that it reduces, so a column-major copy of a
 # narrow block is faster. The more work there is for each row, the wider that pays.
 _NARROW_FOR_SUMS, _NARROW_FOR_COMPARISONS, _NARROW_FOR_SOFTMAX = 4, 20, 48
@@ -42,7 +42,7 @@ def split_rows(matrix: Array) -> list[slice]:
         step = _DEVICE_BLOCK_VALUES // width
     n_blocks = -(-n_rows // max(step, _MIN_BLOCK_ROWS))
     # An even number of equal blocks keeps two threads equally busy.
-    step = -(-n_rows // (n_blocks + n_blocks % 2)) if n_blocks > 1 else n_rows
+    step = -(-n_rows // (n_blocks + n_blocks % 2)) if n_blocks > 1 else n_rows or 1
     return [slice(i, min(i + step, n_rows)) for i in range(0, n_rows, step)]
 
 
@@ -144,11 +144,11 @@ def _is_narrow(block: Array, limit: int) -> bool:
 
 
 def _by_columns(block: Array) -> Array:
-    """Copy to Fortran order in tiles that stay in the core's own cache."""
+    """Copy to Fortran order in tiles that stay in the core's fastest cache."""
     if block.flags.f_contiguous:
         return block
     columns = np.empty(block.shape, block.dtype, order="F")
-    step = _TILE_VALUES // block.shape[1]
+    step = _TILE_BYTES // (block.shape[1] * block.itemsize)
     for start in range(0, len(block), step):
         columns[start : start + step] = block[start : start + step]
     return columns

@@ -6,8 +6,7 @@ on the layouts that `read_block` gives. Every pass over a matrix is built from t
 
 import numpy as np
 
-from .blocks import for_comparisons
-from .libraries import Array, Flags, Integers, namespace, to_device, to_host
+from .libraries import Array, Flags, Floats, Integers, namespace, to_device, to_host
 
 
 def row_sum(block: Array) -> Array:
@@ -41,23 +40,32 @@ def row_argmax(block: Array) -> Array:
     return namespace(block).argmax(block, axis=1)
 
 
-def top_probability(block: Array, columns: Integers) -> tuple[Array, Flags]:
-    """Return each row's largest probability, and whether `columns` is its argmax."""
+def largest_share(block: Array) -> Array:
+    """Return the largest value of each row, if all are from 0 to 1.
+
+    Any other row gets a value outside that range, NaN, or -0. As unsigned integers,
+    positive floats keep their order, and negative ones and NaN come above them. So one
+    fast reduction finds both the largest value and a bad one.
+    """
+    return row_max(block.view(f"u{block.itemsize}")).view(block.dtype)
+
+
+def is_row_argmax(
+    block: Array, columns: Integers, largest: Array, may_tie: Flags
+) -> Flags:
+    """Tell whether `columns` is the first that holds each row's `largest` value.
+
+    Only the rows that `may_tie` are searched for an earlier column.
+    """
     if not isinstance(block, np.ndarray):
-        top = row_argmax(block)
-        return pick(block, top), to_host(top) == columns
-    block = for_comparisons(block)
-    if block.flags.f_contiguous:
-        largest = row_max(block)
-        return largest, _first_column_with(block, largest) == columns
-    # Positive floats order as their bits do, and integers reduce several times faster
-    # than argmax runs. A column wins if it tops the rest of its row and all before it.
-    bits = block.ravel().view(f"i{block.itemsize}")
-    cuts = _row_starts(block).repeat(2)
-    cuts[1::2] += columns
-    before, onwards = np.maximum.reduceat(bits, cuts).reshape(-1, 2).T
-    wins = (bits.take(cuts[1::2]) == onwards) & ((before < onwards) | (columns == 0))
-    return np.maximum(before, onwards).view(block.dtype), wins
+        return to_host(row_argmax(block)) == columns
+    wins = pick(block, columns) == largest
+    doubtful = np.flatnonzero(wins & may_tie)
+    if block.flags.f_contiguous and 8 * len(doubtful) > len(block):
+        return _first_column_with(block, largest) == columns
+    if len(doubtful):
+        wins[doubtful] = block[doubtful].argmax(axis=1) == columns[doubtful]
+    return wins
 
 
 def pick(block: Array, columns: Integers | Array) -> Array:
@@ -98,3 +106,16 @@ def _first_column_with(block: Array, values: Array) -> Integers:
     n_columns = block.shape[1]
     countdown = np.arange(n_columns, 0, -1, dtype=np.min_scalar_type(n_columns))
     return n_columns - ((block == values[:, None]) * countdown).max(axis=1)
+
+
+def entries_above(block: Array, cutoff: float) -> tuple[Floats, Integers, Integers]:
+    """Return the value, the row and the column of each entry above `cutoff`."""
+    xp = namespace(block)
+    by_columns = xp is np and block.flags.f_contiguous
+    flat = xp.reshape(block.T if by_columns else block, (-1,))
+    (found,) = xp.nonzero(flat > cutoff)
+    values = to_host(xp.take(flat, found)).astype(np.float64, copy=False)
+    positions, stride = to_host(found), block.shape[0 if by_columns else 1]
+    major = positions // stride
+    minor = positions - major * stride
+    return (values, minor, major) if by_columns else (values, major, minor)

@@ -16,10 +16,9 @@ from .._arrays.libraries import (
     to_host,
 )
 from .._formats.stored import Stored
+from .._inputs.frames import column_names
 from .._inputs.labels import (
     Classes,
-    column_names,
-    refuse_misnamed_columns,
     resolve_classes,
 )
 from .._inputs.logits import Logits, softmax
@@ -128,10 +127,12 @@ class PrecomputedClassifier(Stored, ScoreReader, ClassifierMixin, BaseEstimator)
         check_choice("kind", self.kind, ("logits", "proba"))
         scores = as_scores(X, "X")
         given, _ = resolve_classes(
-            y, tuple(scores.shape), self.classes, keyword="classes"
+            y,
+            tuple(scores.shape),
+            self.classes,
+            keyword="classes",
+            names=column_names(X),
         )
-        if self.classes is None:
-            refuse_misnamed_columns(X, given, "classes")
         if self.kind == "logits" and _look_like_probabilities(scores):
             raise ValueError(
                 "X holds probabilities, not logits: every row is within [0, 1] and "

@@ -2,22 +2,34 @@
 
 from collections import defaultdict
 from itertools import count
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from narwhals import dependencies
 from numpy.typing import NDArray
 
 from .._arrays.libraries import ArrayLike, Flags, Integers, to_host
+from .frames import frame_columns
 
 _SAMPLE = 1024
 
 
 def as_labels(values: ArrayLike) -> Any:
     """Return a NumPy array of any shape, or a series that numbers itself faster."""
-    column = values if _numbers_itself(values) else to_host(values)
+    if type(values) is np.ndarray or _numbers_itself(values):
+        return values
+    if dependencies.is_pyarrow_table(values):
+        return np.column_stack([as_labels(column) for column in frame_columns(values)])
+    # NumPy would give a masked label, or a null of an Arrow dictionary, some class.
+    if dependencies.is_pyarrow_chunked_array(values) and values.null_count:
+        return np.array(values.to_pylist(), dtype=object)
+    if np.ma.is_masked(values):
+        return np.where(values.mask, np.array(None), values.data.astype(object))
+    column = to_host(values)
     if isinstance(values, list | tuple) and column.dtype.kind == "U":
-        # NumPy would spell a NaN among strings as the label "nan".
-        column = np.array(values, dtype=object)
+        # It would also spell a NaN among strings as the label "nan".
+        return np.array(values, dtype=object)
     return column
 
 
@@ -30,7 +42,7 @@ def as_column(values: ArrayLike, name: str) -> Any:
         raise ValueError(
             f"{name} must have one label in each row; its shape is "
             f"{getattr(values, 'shape', column.shape)}. Multi-output and multilabel "
-            "targets are not supported. For one-hot labels, pass their argmax."
+            "targets are not supported here. For one-hot labels, pass their argmax."
         )
     if len(column) == 0:
         raise ValueError(f"{name} is empty: at least one row is needed.")
@@ -65,26 +77,20 @@ def show(values: NDArray[Any]) -> str:
 
 def _numbers_itself(values: ArrayLike) -> bool:
     """Tell a pandas or polars series of strings that would be slow to convert."""
-    if hasattr(values, "factorize"):
-        return bool(values.dtype.kind == "O")
+    if dependencies.is_pandas_series(values):
+        return values.dtype.kind in "OU" and not isinstance(values.dtype, np.dtype)
     return (
-        hasattr(values, "replace_strict")
+        dependencies.is_polars_series(values)
+        and len(values) > 2 * _SAMPLE
         and values.dtype.to_python() is str
-        and len(values) > 4 * _SAMPLE
+        and not values.null_count()
     )
 
 
 def number_values(column: Any) -> tuple[NDArray[Any], Integers]:
-    """Return the distinct values, unsorted and missing ones too, and codes."""
-    if hasattr(column, "factorize"):
-        codes, distinct = column.factorize(use_na_sentinel=False)
-        return np.asarray(distinct), codes
-    if hasattr(column, "replace_strict"):
-        distinct = column.unique()
-        codes = column.replace_strict(
-            distinct, np.arange(len(distinct)), return_dtype=int
-        )
-        return distinct.to_numpy(), codes.to_numpy()
+    """Return the distinct values, unsorted and missing ones too, and row codes."""
+    if not isinstance(column, np.ndarray):
+        return _number_series(column)
     if column.dtype.kind == "O":
         return _number_objects(column.tolist())
     if column.dtype.kind in "bi":
@@ -106,10 +112,25 @@ def number_values(column: Any) -> tuple[NDArray[Any], Integers]:
     return distinct, codes
 
 
+def _number_series(series: Any) -> tuple[NDArray[Any], Integers]:
+    if dependencies.is_polars_series(series):
+        distinct = series.unique().cast(str)
+        as_enum = series.cast(dependencies.get_polars().Enum(distinct))
+        return distinct.to_numpy(), as_enum.to_physical().to_numpy().astype(np.intp)
+    if series.dtype.name == "category" and series.array.codes.min() >= 0:
+        used, codes = number_values(series.array.codes)
+        return np.asarray(series.dtype.categories).take(used), codes
+    codes, distinct = series.factorize(use_na_sentinel=False)
+    return np.asarray(distinct), codes
+
+
 def _number_objects(items: list[Any]) -> tuple[NDArray[Any], Integers]:
     position: dict[Any, int] = defaultdict(count().__next__)
-    codes = np.fromiter(map(position.__getitem__, items), np.intp, len(items))
-    return np.fromiter(position, object, len(position)), codes
+    # One getter for all items takes two thirds of the time of a call for each. With a
+    # single item it would return no tuple, so the first is looked up twice.
+    found = itemgetter(items[0], *items)(position)
+    codes = np.frombuffer(bytearray(found), np.uint8) if len(position) <= 256 else found
+    return np.fromiter(position, object, len(position)), np.array(codes, np.intp)[1:]
 
 
 def find_missing(values: NDArray[Any]) -> Flags:

@@ -1,4 +1,8 @@
-"""Read the column names and the index of pandas, polars and Arrow tables."""
+"""Read the column names and the index of pandas, polars and Arrow tables.
+
+Wrapping a table in narwhals takes longer than a whole metric on 500 rows, so what runs
+on every call uses only narwhals' checks of a table's kind.
+"""
 
 from typing import Any
 
@@ -6,38 +10,55 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals import dependencies
 
-from .._arrays.libraries import ArrayLike
+from .._arrays.libraries import ArrayLike, Integers
 
 
 def is_frame(values: ArrayLike) -> bool:
     """Tell whether `values` is a data frame of any library."""
-    return not isinstance(values, np.ndarray) and dependencies.is_into_dataframe(values)
+    return not isinstance(values, np.ndarray) and (
+        dependencies.is_pandas_like_dataframe(values)
+        or dependencies.is_polars_dataframe(values)
+        or dependencies.is_pyarrow_table(values)
+    )
 
 
-def as_series(values: ArrayLike) -> nw.Series[Any] | None:
-    """Return a series of any library behind one interface; None for anything else."""
-    if isinstance(values, np.ndarray) or not dependencies.is_into_series(values):
-        return None
-    return nw.from_native(values, series_only=True)
+def frame_columns(frame: ArrayLike) -> list[Any]:
+    """Return each column of a frame, as a series of its own library."""
+    wrapped = nw.from_native(frame, eager_only=True)
+    return [column.to_native() for column in wrapped.iter_columns()]
+
+
+def frame_rows(frame: ArrayLike, indices: Integers) -> Any:
+    """Return some rows of a frame."""
+    return nw.from_native(frame, eager_only=True)[indices].to_native()
+
+
+def in_local_time(values: ArrayLike) -> ArrayLike:
+    """Return times in a zone as its clock showed them, and anything else as it is."""
+    series = nw.from_native(values, series_only=True, pass_through=True)
+    if isinstance(series, nw.Series) and getattr(series.dtype, "time_zone", None):
+        return series.dt.replace_time_zone(None).to_native()
+    return values
 
 
 def column_names(values: ArrayLike) -> list[str] | None:
     """Return the names of a frame's columns, unless they are its library's defaults."""
     if not is_frame(values):
         return None
-    columns = nw.from_native(values, eager_only=True).columns
+    is_arrow = dependencies.is_pyarrow_table(values)
+    columns = list(values.column_names if is_arrow else values.columns)
     numbers = range(len(columns))
-    defaults = (list(numbers), [f"column_{number}" for number in numbers])
-    return None if columns in defaults else [str(name) for name in columns]
+    if columns == list(numbers) or columns == [f"column_{i}" for i in numbers]:
+        return None
+    return [str(name) for name in columns]
 
 
 def pandas_index(values: ArrayLike) -> Any:
     """Return the index of a pandas series or frame, and None for anything else."""
-    if isinstance(values, np.ndarray):
-        return None
-    has_index = dependencies.is_pandas_series(
-        values
-    ) or dependencies.is_pandas_dataframe(values)
+    has_index = not isinstance(values, np.ndarray) and (
+        dependencies.is_pandas_series(values)
+        or dependencies.is_pandas_dataframe(values)
+    )
     return values.index if has_index else None
 
 
@@ -49,11 +70,11 @@ def check_aligned(index: Any, values: ArrayLike, name: str) -> None:
     other = None if index is None else pandas_index(values)
     if other is None or len(other) != len(index) or other.equals(index):
         return
-    if np.array_equal(other, np.arange(len(other))):
+    if other.nlevels != index.nlevels or np.array_equal(other, np.arange(len(other))):
         return
     if other.isin(index).all() and index.isin(other).all():
         raise ValueError(
             f"{name} has the index of the labels in another order, so its rows may not "
-            f"be theirs. To pair them by index, pass {name}.loc[y_true.index]; to pair "
-            f"them by position, {name}.reset_index(drop=True)."
+            f"be theirs. To align them, pass {name}.loc[y_true.index]; to drop the "
+            f"index and pair them by position, {name}.reset_index(drop=True)."
         )

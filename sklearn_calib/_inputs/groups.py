@@ -3,13 +3,12 @@
 from datetime import datetime
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays.libraries import ArrayLike, Integers
 from .categories import as_labels, factorize, find_missing, number_values
-from .frames import as_series, check_aligned, is_frame
+from .frames import check_aligned, frame_columns, in_local_time, is_frame
 from .origin import Origin
 
 
@@ -43,9 +42,8 @@ def number_groups(
 def _columns(values: ArrayLike, origin: Origin) -> list[Any]:
     """Split a table, an array with an extra axis, or a column of tuples."""
     if is_frame(values):
-        frame = nw.from_native(values, eager_only=True)
-        return [_local(column.to_native()) for column in frame.iter_columns()]
-    column = _local(values)
+        return [as_labels(in_local_time(column)) for column in frame_columns(values)]
+    column = as_labels(in_local_time(values))
     shape = tuple(column.shape)
     if len(shape) == 1 and shape[0] and isinstance(next(iter(column)), tuple):
         rows = [row if isinstance(row, tuple) else (row,) for row in column]
@@ -57,14 +55,6 @@ def _columns(values: ArrayLike, origin: Origin) -> list[Any]:
     if len(shape) > 1 and shape != origin.shape and shape[0] == origin.shape[0]:
         return list(np.moveaxis(column, -1, 0))
     return [column]
-
-
-def _local(values: ArrayLike) -> Any:
-    """Return labels as `as_labels` does, with times as the local clock showed them."""
-    series = as_series(values)
-    if series is not None and getattr(series.dtype, "time_zone", None):
-        values = series.dt.replace_time_zone(None).to_native()
-    return as_labels(values)
 
 
 def _number(column: Any) -> tuple[list[Any], Integers]:
@@ -80,12 +70,13 @@ def _number(column: Any) -> tuple[list[Any], Integers]:
         order = present[np.argsort(distinct[present].astype(str))]
     ranks = np.full(len(distinct), len(order))
     ranks[order] = np.arange(len(order))
-    names = _plain(distinct[order])
+    names = plain_names(distinct[order])
     missing = "missing value" if "missing" in names else "missing"
     return [*names, missing], ranks.take(codes).reshape(shape)
 
 
-def _plain(values: NDArray[Any]) -> list[Any]:
+def plain_names(values: NDArray[Any]) -> list[Any]:
+    """Return names as values that JSON can hold."""
     if values.dtype.kind == "O" and all(isinstance(v, datetime) for v in values):
         values = np.array([time.replace(tzinfo=None) for time in values], "M8[us]")
     if values.dtype.kind == "M":

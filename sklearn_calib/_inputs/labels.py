@@ -1,13 +1,20 @@
 """Decide which class each column stands for, and which column each label is in."""
 
-from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays.libraries import ArrayLike, Integers, to_host
-from .categories import as_column, factorize, show
+from .categories import as_column, factorize, number_values, show
+from .mistakes import (
+    IGNORE_HINT,
+    are_numbers,
+    refuse_fractions,
+    refuse_numbers_as_text,
+    refuse_padding,
+)
+from .names import classes_by_name, order_by_name, refuse_contradiction
 
 Classes: TypeAlias = NDArray[Any]
 
@@ -24,15 +31,16 @@ def check_classes(labels: ArrayLike, name: str) -> Classes:
 
 def encode(y: Any, classes: Classes, source: str) -> Integers:
     """Return the column of each label in `y`, which `as_column` has checked."""
-    if _are_column_numbers(y, classes):
+    if are_column_numbers(y, len(classes)) and counts_from_zero(classes):
         return y.astype(np.intp, copy=False)
-    distinct, codes = factorize(y, "y")
+    distinct, codes = number_values(y)
     columns = locate(distinct, classes)
-    if (columns < 0).any():
+    if columns.min() < 0:
+        refuse_fractions(*factorize(y, "y"))
         row = np.argmax(columns[codes] < 0)
         raise ValueError(
             f"Row {row} has the label {distinct.tolist()[codes[row]]!r}, which is not "
-            f"among {source}: {show(classes)}."
+            f"among {source}: {show(classes)}. {IGNORE_HINT}"
         )
     return columns.take(codes)
 
@@ -50,74 +58,77 @@ def resolve_classes(
     pos_label: Any = None,
     *,
     keyword: str = "labels",
+    names: list[str] | None = None,
     numbered: bool = False,
 ) -> tuple[Classes, Integers]:
     """Return the class of each column of scores of this shape, and each row's column.
 
-    `keyword` is the argument by which the user gives `labels`. Labels that are
-    `numbered`, as a network's are, are column numbers wherever they can be.
+    `keyword` is the argument by which the user gives `labels`, and `names` are those of
+    a frame's columns. Labels that are `numbered`, as a network's are, are column
+    numbers wherever they can be.
     """
     y = as_column(y_true, "y_true")
     check_same_length(len(y), shape[0])
-    one_column = len(shape) == 1
-    n_classes = 2 if one_column else shape[1]
+    n_classes = 2 if len(shape) == 1 else shape[1]
+    names = names if len(shape) == 2 else None
     if labels is not None:
-        classes = check_classes(labels, keyword)
-        if len(classes) != n_classes:
-            raise ValueError(
-                f"{keyword} names {len(classes)} classes, but scores of shape {shape} "
-                f"are for {n_classes}."
-            )
+        classes = check_columns(check_classes(labels, keyword), shape, names, keyword)
         return classes, encode(y, classes, keyword)
-    if _is_integer(y) and y.min() == 0 and y.max() == n_classes - 1:
-        return np.arange(n_classes).astype(y.dtype), y.astype(np.intp, copy=False)
-    if numbered and _is_integer(y) and y.min() >= 0 and y.max() < n_classes:
-        return np.arange(n_classes), y.astype(np.intp, copy=False)
+    if not names and are_column_numbers(y, n_classes, with_both_ends=not numbered):
+        # A narrow type that holds the labels may not hold the last column's number.
+        dtype = np.promote_types(y.dtype, np.min_scalar_type(n_classes - 1))
+        dtype = y.dtype if n_classes == 2 else dtype
+        return np.arange(n_classes).astype(dtype), y.astype(np.intp, copy=False)
 
     distinct, codes = factorize(y, "y_true")
-    _refuse_continuous(distinct)
+    refuse_fractions(distinct, codes)
     if len(distinct) > n_classes:
         raise ValueError(
             f"y_true has {len(distinct)} classes, {show(distinct)}, but scores of "
-            f"shape {shape} are for {n_classes}. Pass one column for each class."
+            f"shape {shape} are for {n_classes}. Pass one column for each class. "
+            f"{IGNORE_HINT}"
         )
-    if one_column and pos_label is None and not _is_numeric(distinct):
-        hint = "pos_label=<that class>, or " if keyword == "labels" else ""
-        raise ValueError(
-            f"One column of scores does not say which of {show(distinct)} it is for. "
-            f"Pass {hint}{keyword}=[<the other class>, <that class>]."
-        )
-    if len(distinct) == n_classes:
-        return distinct, codes
-    if one_column and pos_label is not None:
-        classes = _pair_with(distinct.tolist()[0], pos_label)
+    if len(shape) == 1:
+        classes = _of_one_column(distinct, pos_label, keyword)
+    elif names:
+        classes = _of_named_columns(distinct, names, keyword, numbered)
     else:
-        classes = _complete(distinct, n_classes, keyword)
-    return classes, locate(distinct, classes).take(codes)
+        classes = _of_plain_columns(distinct, n_classes, keyword, numbered)
+    return classes, codes if classes is distinct else locate(distinct, classes).take(
+        codes
+    )
 
 
-def column_names(scores: ArrayLike) -> list[str] | None:
-    """Return the column names of a frame."""
-    columns = getattr(scores, "columns", None)
-    return None if columns is None else [str(name) for name in columns]
-
-
-def refuse_misnamed_columns(scores: ArrayLike, classes: Classes, keyword: str) -> None:
-    """Refuse a frame whose columns are named for the classes, but in another order.
-
-    Taking them by position would be silently wrong, and by name a guess.
-    """
-    names = column_names(scores)
-    if names is None:
-        return
-    spelled = [str(label) for label in classes.tolist()]
-    if names != spelled and sorted(names) == sorted(spelled):
-        named = classes[[spelled.index(name) for name in names]]
+def check_columns(
+    classes: Classes, shape: tuple[int, ...], names: list[str] | None, keyword: str
+) -> Classes:
+    """Return the user's `classes`, if they fit the scores' shape and column names."""
+    n_classes = 2 if len(shape) == 1 else shape[1]
+    if len(classes) != n_classes:
         raise ValueError(
-            f"The columns are named {show(named)}, but would be taken as the sorted "
-            f"classes {show(classes)}. To go by their names, pass "
-            f"{keyword}={show(named)}, or the frame's columns."
+            f"{keyword} names {len(classes)} classes, but scores of shape {shape} are "
+            f"for {n_classes}."
         )
+    if names and len(shape) == 2:
+        refuse_contradiction(names, classes, keyword)
+    return classes
+
+
+def are_column_numbers(y: Any, n_classes: int, *, with_both_ends: bool = False) -> bool:
+    """Tell whether all labels are integers from 0 to ``n_classes - 1``."""
+    if not (isinstance(y, np.ndarray) and y.dtype.kind in "biu"):
+        return False
+    low, high = int(y.min()), int(y.max())
+    if with_both_ends:
+        return (low, high) == (0, n_classes - 1)
+    return low >= 0 and high < n_classes
+
+
+def counts_from_zero(classes: Classes) -> bool:
+    """Tell whether each class is the number of its column."""
+    return classes.dtype.kind in "biu" and bool(
+        (classes == np.arange(len(classes))).all()
+    )
 
 
 def positive_column(classes: Classes, pos_label: Any) -> int | None:
@@ -130,32 +141,73 @@ def positive_column(classes: Classes, pos_label: Any) -> int | None:
     return listed.index(pos_label)
 
 
-def check_same_length(n_labels: int, n_rows: int) -> None:
+def check_same_length(n_labels: int, n_rows: int, hint: str = "") -> None:
     """Refuse labels and scores of different lengths."""
     if n_labels != n_rows:
         raise ValueError(
             f"Found inconsistent numbers of samples: {n_labels} labels, and {n_rows} "
-            "rows of scores. Their lengths must be equal."
+            f"rows of scores. Their lengths must be equal.{hint}"
         )
 
 
-def _complete(distinct: Classes, n_classes: int, keyword: str) -> Classes:
-    """Name all columns from fewer labels, where only one reading is possible."""
-    if _is_numeric(distinct):
+def _of_one_column(distinct: Classes, pos_label: Any, keyword: str) -> Classes:
+    if pos_label is not None:
+        return (
+            distinct if len(distinct) == 2 else _pair_with(distinct.item(), pos_label)
+        )
+    if not are_numbers(distinct):
+        hint = "pos_label=<that class>, or " if keyword == "labels" else ""
+        raise ValueError(
+            f"One column of scores does not say which of {show(distinct)} it is for. "
+            f"Pass {hint}{keyword}=[<the other class>, <that class>]."
+        )
+    return _of_plain_columns(distinct, 2, keyword, numbered=False)
+
+
+def _of_named_columns(
+    distinct: Classes, names: list[str], keyword: str, numbered: bool
+) -> Classes:
+    """Go by the columns' names where they name the classes, and else by position."""
+    is_complete = len(distinct) == len(names)
+    if is_complete and (order := order_by_name(names, distinct)) is not None:
+        return distinct[order]
+    # Columns numbered from 1 would hold the labels 1 and 2 of the classes 0 to 2 too.
+    named = None if is_complete else classes_by_name(names, distinct)
+    if named is not None and not (are_numbers(named) and named.min() == 1):
+        return named
+    classes = _of_plain_columns(distinct, len(names), keyword, numbered)
+    if not is_complete and (order := order_by_name(names, classes)) is not None:
+        return classes[order]
+    refuse_contradiction(names, classes, keyword)
+    return classes
+
+
+def _of_plain_columns(
+    distinct: Classes, n_classes: int, keyword: str, numbered: bool
+) -> Classes:
+    """Name all columns from the labels, where only one reading is possible."""
+    if len(distinct) == n_classes:
+        refuse_padding(distinct, keyword)
+        refuse_numbers_as_text(distinct, keyword)
+        return distinct
+    example = f"[...] with all {n_classes} classes"
+    if are_numbers(distinct):
         low, high = distinct[0], distinct[-1]
         if n_classes == 2 and low == -1:
             return np.array([-1, 1], distinct.dtype)
         if (low, high) == (0, n_classes - 1) or (n_classes == 2 and low in (0, 1)):
             return np.arange(n_classes).astype(distinct.dtype)
-    if _is_numeric(distinct) and distinct[0] >= 0 and distinct[-1] < n_classes:
-        numbers = list(range(n_classes)) if n_classes <= 10 else f"range({n_classes})"
-        example = f"{numbers} if the labels are column numbers"
-    else:
-        example = f"[...] with all {n_classes} classes"
+        if low >= 0 and high < n_classes:
+            if numbered:
+                return np.arange(n_classes)
+            numbers = (
+                list(range(n_classes)) if n_classes <= 10 else f"range({n_classes})"
+            )
+            example = f"{numbers} if the labels are column numbers"
     raise ValueError(
         f"The scores are for {n_classes} classes, but y_true holds only "
         f"{show(distinct)}, so their columns are ambiguous. Name the columns in order: "
-        f"pass {keyword}={example}, or a classifier's classes_."
+        f"pass {keyword}={example}, or a classifier's classes_. {IGNORE_HINT}"
     )
 
 
@@ -168,29 +220,3 @@ def _pair_with(only_label: Any, pos_label: Any) -> Classes:
     if pos_label in (0, 1):
         return np.array([0, 1])
     return np.array([f"not {pos_label}", pos_label], dtype=object)
-
-
-def _refuse_continuous(distinct: Classes) -> None:
-    if _is_numeric(distinct) and distinct.dtype.kind in "fO" and (distinct % 1).any():
-        raise ValueError(
-            f"y_true holds continuous values, {show(distinct)}, where class labels are "
-            "expected. Are the arguments swapped?"
-        )
-
-
-def _is_integer(y: Any) -> bool:
-    return isinstance(y, np.ndarray) and y.dtype.kind in "biu"
-
-
-def _is_numeric(distinct: Classes) -> bool:
-    return isinstance(distinct[0], Real | np.bool_)
-
-
-def _are_column_numbers(y: Any, classes: Classes) -> bool:
-    return (
-        _is_integer(y)
-        and _is_integer(classes)
-        and bool((classes == np.arange(len(classes))).all())
-        and y.min() >= 0
-        and y.max() < len(classes)
-    )

@@ -36,7 +36,8 @@ class Logits:
             block, largest = self.read_raw(span)
             if largest is not None:
                 block = block - largest[:, None]
-            block *= scale
+            if scale != 1:
+                block *= scale
         return block
 
     def probabilities(self, span: slice) -> Array:

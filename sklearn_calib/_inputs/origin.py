@@ -4,14 +4,12 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-import narwhals.stable.v2 as nw
 import numpy as np
-from sklearn.utils import _safe_indexing
 
 from .._arrays.axes import index_of
-from .._arrays.libraries import ArrayLike, Integers
+from .._arrays.libraries import ArrayLike, Integers, as_numbers, to_host
 from .categories import as_labels
-from .frames import check_aligned, is_frame
+from .frames import check_aligned, frame_rows, is_frame
 
 
 @dataclass(frozen=True)
@@ -62,8 +60,11 @@ class Origin:
             wanted += f", or the labels' shape {self.shape}"
         raise ValueError(f"{name} must have {wanted}; its shape is {shape}.")
 
+    def numbers(self, values: ArrayLike, name: str) -> Any:
+        """Return `per_row` of an argument that holds numbers, as a NumPy array."""
+        check_aligned(self.index, values, name)
+        return self.per_row(to_host(as_numbers(values, name)), name)
+
 
 def _take(values: Any, indices: Integers) -> Any:
-    if is_frame(values):
-        return nw.from_native(values, eager_only=True)[indices].to_native()
-    return _safe_indexing(values, indices)
+    return frame_rows(values, indices) if is_frame(values) else to_host(values)[indices]

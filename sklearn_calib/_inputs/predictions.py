@@ -7,15 +7,19 @@ from typing import Any, Self, Unpack
 import numpy as np
 
 from .._arrays.blocks import for_comparisons, read_block
-from .._arrays.libraries import Array, ArrayLike, Integers, take_lazily, to_host
+from .._arrays.libraries import Array, ArrayLike, Floats, Integers, take_lazily, to_host
 from .categories import factorize
 from .groups import number_groups
-from .labels import Classes, positive_column, refuse_misnamed_columns
+from .labels import Classes, positive_column
 from .layout import Arranged, Layout, arrange, check_layout
 from .logits import lazy_probabilities
+from .names import refuse_contradiction
 from .origin import Origin
-from .probabilities import as_scores, read_probabilities
-from .weights import Weights, check_weights, take_weights
+from .probabilities import read_probabilities
+from .weights import Weights, as_vector, check_weights, take_weights
+
+#: The classes of multilabel entries, and of right or wrong answers.
+OUTCOMES = np.arange(2)
 
 
 @dataclass(frozen=True)
@@ -66,11 +70,14 @@ class Predictions:
     @cached_property
     def rows_by_label(self) -> list[Integers]:
         """For multilabel input, the indices of each label's rows."""
-        n_labels = len(self.class_names)
-        label = self._origin.positions() % n_labels
+        n_labels, label = len(self.class_names), self.label_of_rows()
         # NumPy sorts 16-bit integers in linear time.
         order = np.argsort(label.astype(np.min_scalar_type(n_labels)), kind="stable")
         return np.split(order, np.bincount(label, minlength=n_labels).cumsum()[:-1])
+
+    def label_of_rows(self) -> Integers:
+        """For multilabel input, return the number of each row's label."""
+        return self._origin.positions() % len(self.class_names)
 
     def read(self, span: slice) -> Array:
         """Return a checked block with a column for every class."""
@@ -110,6 +117,10 @@ class Predictions:
     def per_row(self, values: ArrayLike, name: str) -> Any:
         """Return an entry of the user's argument `values` for each of these rows."""
         return self._origin.per_row(values, name)
+
+    def numbers(self, values: ArrayLike, name: str) -> Floats:
+        """Return one float of the user's argument `values` for each of these rows."""
+        return as_vector(self._origin.numbers(values, name), name, len(self.truth))
 
     def groups(self, values: ArrayLike, name: str) -> tuple[list[Any], Integers]:
         """Return the names of the groups in `values`, and each row's among them."""
@@ -157,22 +168,21 @@ def read_predictions(
     **layout: Unpack[Layout],
 ) -> Predictions:
     """Check the arguments that all metrics share. Estimates need no clusters."""
-    arranged = _arrange(y_true, y_proba, "y_proba", layout)
+    check_layout(layout)
+    arranged = arrange_as(y_true, y_proba, layout)
+    from_logits = layout.get("from_logits", False)
     if layout.get("multilabel"):
-        if pos_label not in (None, 1):
-            raise ValueError(
-                f"With multilabel=True, 1 is positive in every label; got "
-                f"pos_label={pos_label!r}. To score one label, pass its column."
-            )
-        entries = _join(arranged, np.arange(2), arranged.y, 1, sample_weight, layout)
-        return replace(entries, label_names=_label_names(arranged, labels))
-    classes, truth = arranged.resolve(
-        labels, pos_label, from_logits=layout.get("from_logits", False)
-    )
-    if labels is None:
-        refuse_misnamed_columns(y_proba, classes, "labels")
+        arranged.require_rows()
+        names = label_names(arranged, labels, pos_label)
+        weights = weights_of(arranged, sample_weight)
+        return join(arranged, OUTCOMES, arranged.y, 1, weights, from_logits, names)
+    classes, truth = arranged.resolve(labels, pos_label, from_logits=from_logits)
+    if arranged.names and labels is None and pos_label is None and len(classes) == 2:
+        # Columns that go by their names need not be sorted.
+        pos_label = max(classes.tolist())
     positive = positive_column(classes, pos_label)
-    return _join(arranged, classes, truth, positive, sample_weight, layout)
+    weights = weights_of(arranged, sample_weight)
+    return join(arranged, classes, truth, positive, weights, from_logits)
 
 
 def check_answers(
@@ -182,62 +192,87 @@ def check_answers(
     **layout: Unpack[Layout],
 ) -> Predictions:
     """Check whether each answer was right, and the confidence that came with it."""
-    arranged = _arrange(
-        correct, confidence_score, "confidence_score", layout | {"multilabel": True}
+    check_layout(layout)
+    arranged = arrange(
+        correct,
+        confidence_score,
+        "confidence_score",
+        ignore_label=layout.get("ignore_label"),
+        multilabel=True,
+        meaning="which rows were right",
     )
-    answers = _join(arranged, np.arange(2), arranged.y, 1, sample_weight, layout)
+    arranged.require_rows()
+    weights = weights_of(arranged, sample_weight)
+    from_logits = layout.get("from_logits", False)
+    answers = join(arranged, OUTCOMES, arranged.y, 1, weights, from_logits)
     return replace(answers, are_answers=True)
 
 
-def _arrange(
-    y_true: ArrayLike, y_score: ArrayLike, name: str, layout: Layout
-) -> Arranged:
-    check_layout(layout)
-    arranged = arrange(
+def arrange_as(y_true: ArrayLike, y_proba: ArrayLike, layout: Layout) -> Arranged:
+    """Bring a metric's arguments to rows, by a layout that has been checked."""
+    return arrange(
         y_true,
-        y_score,
-        name,
+        y_proba,
+        "y_proba",
         class_axis=layout.get("class_axis", -1),
         ignore_label=layout.get("ignore_label"),
         multilabel=layout.get("multilabel", False),
     )
-    if not len(arranged.y) and arranged.origin.kept is not None:
-        raise ValueError("Every label is ignore_label: at least one row is needed.")
-    as_scores(arranged.scores, name)
-    return arranged
 
 
-def _join(
+def weights_of(
+    arranged: Arranged, sample_weight: ArrayLike, *, allow_all_zero: bool = False
+) -> Weights:
+    """Return the checked weight of each row. Those of ignored labels are not read."""
+    if sample_weight is None:
+        return None
+    weights = arranged.origin.numbers(sample_weight, "sample_weight")
+    return check_weights(weights, len(arranged.y), allow_all_zero=allow_all_zero)
+
+
+def join(
     arranged: Arranged,
     classes: Classes,
     truth: Integers,
     positive: int | None,
-    sample_weight: ArrayLike,
-    layout: Layout,
+    weights: Weights,
+    from_logits: bool,
+    label_names: Classes | None = None,
 ) -> Predictions:
-    scores, origin = arranged.scores, arranged.origin
-    if sample_weight is not None:
-        sample_weight = origin.per_row(sample_weight, "sample_weight")
-    logits = scores if layout.get("from_logits") else None
+    """Return the predictions that arranged scores and their checked labels make."""
+    scores = arranged.scores
     return Predictions(
-        scores if logits is None else lazy_probabilities(logits),
+        lazy_probabilities(scores) if from_logits else scores,
         classes,
         truth,
         positive,
-        check_weights(sample_weight, len(truth)),
-        origin=origin,
-        logits=logits,
+        weights,
+        origin=arranged.origin,
+        logits=scores if from_logits else None,
+        label_names=label_names,
     )
 
 
-def _label_names(arranged: Arranged, labels: ArrayLike) -> Classes:
-    shape = arranged.origin.shape
+def label_names(
+    arranged: Arranged, labels: ArrayLike, pos_label: Any = None
+) -> Classes:
+    """Return the name of each label along the last axis of multilabel input."""
+    if pos_label not in (None, 1):
+        raise ValueError(
+            f"With multilabel=True, 1 is positive in every label; got "
+            f"pos_label={pos_label!r}. To score one label, pass its column."
+        )
+    shape, columns = arranged.origin.shape, arranged.names
     n_labels = shape[-1] if len(shape) > 1 else 1
-    given = arranged.names if labels is None else labels
-    names = np.arange(n_labels) if given is None else to_host(given)
+    names = None if labels is None else to_host(labels)
+    # The two outcomes are the only labels that a binary mask has.
+    if names is None or (n_labels != 2 and names.tolist() == [0, 1]):
+        return np.arange(n_labels) if columns is None else np.array(columns)
     if names.shape != (n_labels,):
         raise ValueError(
             f"With multilabel=True, labels names the {n_labels} labels along the last "
             f"axis; its shape is {names.shape}."
         )
+    if columns:
+        refuse_contradiction(columns, names, "labels")
     return names

@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from .._arrays.blocks import read_block
+from .._arrays.blocks import for_comparisons, read_block
 from .._arrays.lazy import row_position
 from .._arrays.libraries import Array, ArrayLike, Floats, as_numbers, namespace, to_host
-from .._arrays.rowwise import row_sum, two_columns
+from .._arrays.rowwise import largest_share, row_max, row_sum, two_columns
 
 # The last term lets a value that is on the limit in decimals pass in binary too.
 _RANGE_SLACK = 1e-3 + 1e-6
 _SUM_SLACK = 0.02 + 1e-6
+#: No row that passes the checks holds a larger value twice.
+LARGEST_TIE = 0.52
 
 
 def as_scores(values: ArrayLike, name: str) -> Array:
@@ -51,6 +53,20 @@ def check_probabilities(proba: Array, span: slice) -> Array:
             f"{_likely_cause(np.atleast_1d(block[row]), block)}"
         )
     return namespace(block).clip(block, 0.0, 1.0) if low < 0 or high > 1 else block
+
+
+def read_with_largest(proba: Array, span: slice) -> tuple[Array, Array]:
+    """Return some rows of a matrix, checked and clipped, and the largest of each.
+
+    Where nothing is amiss, the pass that finds the largest is also the check of range.
+    """
+    block = for_comparisons(read_block(proba, span))
+    if isinstance(block, np.ndarray):
+        largest = largest_share(block)
+        if _surely_in_unit_interval(largest) and _sums_to_one(block):
+            return block, largest
+    block = for_comparisons(check_probabilities(proba, span))
+    return block, row_max(block)
 
 
 def are_probabilities(block: Array) -> bool:

@@ -81,6 +81,22 @@ class Binning:
             return self.fixed
         return _equal_mass_bins(values, weights, self.n_bins)
 
+    def index_sorted(self, ordered: Floats, weights: Floats) -> Integers:
+        """Return the bin of each value of a matrix, with bins for each sorted row.
+
+        Equal-mass bins get the rows that `bins_for` gives them, but may skip numbers.
+        """
+        if self.fixed is not None:
+            return self.fixed.index(ordered.ravel()).reshape(ordered.shape)
+        through = np.cumsum(weights, axis=1)
+        starts, stops = np.ones((2, *ordered.shape), bool)
+        starts[:, 1:] = stops[:, :-1] = ordered[:, 1:] > ordered[:, :-1] * _TIE
+        # The mass before each value's run of equal ones, and the mass through it.
+        low = np.maximum.accumulate(np.where(starts, through - weights, 0), axis=1)
+        high = np.minimum.accumulate(np.where(stops, through, np.inf)[:, ::-1], axis=1)
+        middles = (low + high[:, ::-1]) / (2 * through[:, -1:] / _TIE)
+        return np.minimum((middles * self.n_bins).astype(np.intp), self.n_bins - 1)
+
 
 def check_binning(n_bins: int | ArrayLike, strategy: Strategy) -> Binning:
     """Check the `n_bins` and `strategy` that all binned metrics share."""

@@ -13,13 +13,13 @@ from .._arrays.blocks import (
     split_rows,
     sum_blocks,
 )
-from .._arrays.libraries import Array, Floats, Integers, namespace, to_device, to_host
-from .._arrays.rowwise import pick
+from .._arrays.libraries import Array, Floats, namespace, to_device, to_host
+from .._arrays.rowwise import entries_above, pick
 from .._inputs.predictions import Predictions
 from .._inputs.weights import Weights, take_weights, total_weight
 from .bins import Binning, Bins
 from .rows import Event, Rows
-from .tally import Tally, bin_event, bin_residuals
+from .tally import Tally, bin_event, bin_residuals, tally_slots
 
 T = TypeVar("T")
 
@@ -31,13 +31,17 @@ _FEW_CLASSES = 4
 
 def tally_classes(predictions: Predictions, binning: Binning) -> Tally:
     """Return a tally with a row of bins for each class."""
-    if binning.fixed is not None and not predictions.is_multilabel:
+    if binning.fixed is not None and predictions.is_multilabel:
+        return _tally_labels(predictions, binning.fixed)
+    if binning.fixed is not None:
         return Tally(_sum_classes(predictions, binning.fixed, with_mass=True))
 
     def padded_sums(_: int, event: Event) -> Floats:
-        bins, tally = bin_event(event, binning)
         sums = np.zeros((4, binning.n_bins))
-        sums[:, : len(bins)] = tally.sums
+        # All entries of a label may be ignored, or have no weight.
+        if total_weight(event.weights, len(event.happened)):
+            bins, tally = bin_event(event, binning)
+            sums[:, : len(bins)] = tally.sums
         return sums
 
     return Tally(np.stack(map_classes(padded_sums, predictions), axis=1))
@@ -49,7 +53,8 @@ def class_residuals(predictions: Predictions, bins: Bins) -> Floats:
     That is all that the plain classwise ECE needs, and it is quicker than a tally.
     """
     if predictions.is_multilabel:
-        return np.array(map_classes(lambda _, e: bin_residuals(e, bins), predictions))
+        sums = _tally_labels(predictions, bins).sums
+        return sums[3] - sums[2]
     if len(predictions.classes) > _FEW_CLASSES:
         sums = _sum_classes(predictions, bins, with_mass=False)
         return sums[3] - sums[2]
@@ -76,7 +81,7 @@ def map_classes(
             function(k, event.take(indices))
             for k, indices in enumerate(predictions.rows_by_label)
         ]
-    map_blocks(lambda span: predictions.read(span).shape, split_rows(predictions.proba))
+    check_values(predictions)
     n_classes = len(predictions.classes)
     step = min(_COLUMNS_AT_ONCE, -(-n_classes // 8))
     strips = [slice(i, min(i + step, n_classes)) for i in range(0, n_classes, step)]
@@ -92,13 +97,31 @@ def map_classes(
     return [result for strip in results for result in strip]
 
 
-def _class_events(predictions: Predictions, columns: slice) -> list[Event]:
-    """Return the events of some columns of a matrix that has been checked."""
+def check_values(predictions: Predictions) -> None:
+    """Check all rows, as must be done before whole columns are read."""
+    map_blocks(lambda span: predictions.read(span).shape, split_rows(predictions.proba))
+
+
+def read_columns(predictions: Predictions, columns: slice) -> Floats:
+    """Return some whole columns, on the host. They are neither checked nor clipped."""
     every_row = slice(0, len(predictions.truth))
     if predictions.proba.ndim == 1:
-        strip = to_host(predictions.read(every_row))[:, columns]
-    else:
-        strip = to_host(read_block(predictions.proba[:, columns], every_row))
+        return to_host(predictions.read(every_row))[:, columns]
+    return to_host(read_block(predictions.proba[:, columns], every_row))
+
+
+def _tally_labels(predictions: Predictions, bins: Bins) -> Tally:
+    """Return a tally with a row of bins for each label of multilabel input."""
+    bins.require_unit_interval()
+    event, n_labels = Rows(predictions).event("positive"), len(predictions.class_names)
+    slots = predictions.label_of_rows() * len(bins) + bins.index(event.confidence)
+    sums = tally_slots(event, slots, n_labels * len(bins)).sums
+    return Tally(sums.reshape(4, n_labels, len(bins)))
+
+
+def _class_events(predictions: Predictions, columns: slice) -> list[Event]:
+    """Return the events of some columns of a matrix that has been checked."""
+    strip = read_columns(predictions, columns)
     return [
         Event(
             values.astype(np.float64).clip(0, 1),
@@ -135,7 +158,8 @@ def _sum_classes(predictions: Predictions, bins: Bins, *, with_mass: bool) -> Fl
             true_slots = truth * n_bins + bins.index(to_host(pick(block, truth)))
             np.add.at(hits, true_slots, 1.0 if weights is None else weights)
 
-            values, columns, weights = _entries_above(block, cutoff, weights)
+            values, indices, columns = entries_above(block, cutoff)
+            weights = take_weights(weights, indices)
             slots = bins.index(values)
             slots += columns * n_bins
             np.add.at(
@@ -172,21 +196,3 @@ def _column_sums(block: Array, weights: Weights) -> Floats:
     if weights is None:
         return to_host(xp.sum(block, axis=0, dtype=xp.float64))
     return to_host(to_device(weights, block) @ xp.astype(block, xp.float64, copy=False))
-
-
-def _entries_above(
-    block: Array, cutoff: float, weights: Weights
-) -> tuple[Floats, Integers, Weights]:
-    """Return the value, the column and the weight of each entry above `cutoff`."""
-    xp = namespace(block)
-    by_columns = xp is np and block.flags.f_contiguous
-    flat = xp.reshape(block.T if by_columns else block, (-1,))
-    (found,) = xp.nonzero(flat > cutoff)
-    values = to_host(xp.take(flat, found)).astype(np.float64, copy=False)
-    positions, stride = to_host(found), block.shape[0 if by_columns else 1]
-    major = positions // stride
-    if by_columns and weights is None:
-        return values, major, None
-    minor = positions - major * stride
-    rows, columns = (minor, major) if by_columns else (major, minor)
-    return values, columns, take_weights(weights, rows)

@@ -1,15 +1,14 @@
 """Scores that are a mean over rows: Brier, negative log-likelihood and accuracy."""
 
-from typing import Any
-
-import numpy as np
+from typing import Any, Unpack
 
 from .._arrays.libraries import ArrayLike, Floats
+from .._inputs.layout import Layout
+from .._inputs.predictions import read_predictions
 from .._inputs.weights import weighted_mean
+from .reductions import WORST_SURPRISE as WORST_SURPRISE
+from .reductions import surprise as surprise
 from .rows import Rows
-
-_EPSILON = np.finfo(np.float64).eps
-WORST_SURPRISE = float(-np.log(_EPSILON))
 
 
 def brier_loss(
@@ -19,6 +18,7 @@ def brier_loss(
     labels: ArrayLike = None,
     pos_label: Any = None,
     sample_weight: ArrayLike = None,
+    **layout: Unpack[Layout],
 ) -> float:
     """Compute the mean squared error of the probabilities (Brier score).
 
@@ -29,12 +29,20 @@ def brier_loss(
     ----------
     y_true, y_proba, labels, pos_label, sample_weight
         As in `expected_calibration_error`.
+    **layout : dict
+        `from_logits`, `class_axis`, `ignore_label` and `multilabel`, as in
+        `expected_calibration_error`.
 
     Returns
     -------
     float
         For two classes, that of the positive class, from 0 to 1. For more, the sum
         over the classes, from 0 to 2.
+
+    See Also
+    --------
+    negative_log_likelihood : A proper score that punishes sure mistakes harder.
+    decompose_score : How much of the score is miscalibration.
 
     References
     ----------
@@ -48,7 +56,13 @@ def brier_loss(
     >>> brier_loss(["dry", "rain"], [0.25, 0.75], pos_label="rain")
     0.0625
     """
-    return brier_of(Rows.check(y_true, y_proba, labels, pos_label, sample_weight))
+    return brier_of(
+        Rows(
+            read_predictions(
+                y_true, y_proba, labels, pos_label, sample_weight, **layout
+            )
+        )
+    )
 
 
 def negative_log_likelihood(
@@ -58,21 +72,31 @@ def negative_log_likelihood(
     labels: ArrayLike = None,
     pos_label: Any = None,
     sample_weight: ArrayLike = None,
+    **layout: Unpack[Layout],
 ) -> float:
     """Compute the mean of minus the log of the true class's probability (log loss).
 
     It is a proper score, and the one that the scalers minimise. Probabilities are
     clipped at float64's epsilon whatever their type, so a row costs at most 36.04.
+    From logits it is exact however small the probability, and only -inf costs 36.04.
 
     Parameters
     ----------
     y_true, y_proba, labels, pos_label, sample_weight
         As in `expected_calibration_error`.
+    **layout : dict
+        `from_logits`, `class_axis`, `ignore_label` and `multilabel`, as in
+        `expected_calibration_error`.
 
     Returns
     -------
     float
         The loss in nats, 0 or more.
+
+    See Also
+    --------
+    brier_loss : A proper score that is bounded.
+    decompose_score : How much of the score is miscalibration.
 
     Examples
     --------
@@ -83,7 +107,13 @@ def negative_log_likelihood(
     >>> round(negative_log_likelihood(["z", "a"], proba, labels=["z", "a"]), 5)
     0.28991
     """
-    return nll_of(Rows.check(y_true, y_proba, labels, pos_label, sample_weight))
+    return nll_of(
+        Rows(
+            read_predictions(
+                y_true, y_proba, labels, pos_label, sample_weight, **layout
+            )
+        )
+    )
 
 
 def brier_of(rows: Rows) -> float:
@@ -103,10 +133,4 @@ def accuracy_of(rows: Rows) -> float:
 
 def row_losses(rows: Rows, metric: str) -> Floats:
     """Return each row's part of ``"brier"`` or ``"nll"``."""
-    return rows["squared_error"] if metric == "brier" else surprise(rows["true_class"])
-
-
-def surprise(proba: Floats) -> Floats:
-    """Return minus the log of each probability, clipped to stay finite."""
-    result = proba.clip(_EPSILON, 1)
-    return np.negative(np.log(result, out=result), out=result)
+    return rows["squared_error"] if metric == "brier" else rows["true_class"]

@@ -22,6 +22,8 @@ class Ranks:
     below: Floats
     #: The weight of all rows at this confidence.
     tied: Floats
+    #: The weight of all rows above this confidence.
+    above: Floats
     total: float
 
 
@@ -30,20 +32,35 @@ def rank_hits(event: Event) -> Ranks:
     event = event.counted()
     if event.weights is None:
         return _rank_unweighted(event)
-    values, tied, hits = pool_ties(event)
-    below = np.cumsum(tied) - tied
+    return rank_pooled(*pool_ties(event))
+
+
+def rank_pooled(values: Floats, tied: Floats, hits: Floats) -> Ranks:
+    """Rank the hits among what `pool_ties` returns."""
+    # Each side has a sum of its own: in a difference, large weights would drown it.
+    below, above = np.zeros((2, len(tied)))
+    np.cumsum(tied[:-1], out=below[1:])
+    np.cumsum(tied[:0:-1], out=above[-2::-1])
     kept = np.flatnonzero(hits)
-    return Ranks(values[kept], hits[kept], below[kept], tied[kept], float(tied.sum()))
+    return Ranks(
+        values[kept],
+        hits[kept],
+        below[kept],
+        tied[kept],
+        above[kept],
+        float(tied.sum()),
+    )
 
 
 def pool_ties(event: Event) -> tuple[Floats, Floats, Floats]:
     """Return each distinct confidence, rising, with the weight of its rows and hits."""
     event = event.counted()
-    event = event.take(np.argsort(event.confidence))
-    values = event.confidence
+    if event.weights is None:
+        return _pool_unweighted(event)
+    order = np.argsort(event.confidence)
+    values, weights = event.confidence[order], event.weights[order]
+    hits = weights * event.happened[order]
     starts = np.flatnonzero(np.concatenate(([True], values[1:] != values[:-1])))
-    weights = np.ones(len(values)) if event.weights is None else event.weights
-    hits = weights * event.happened
     if len(starts) == len(values):
         return values, weights, hits
     return (
@@ -53,8 +70,16 @@ def pool_ties(event: Event) -> tuple[Floats, Floats, Floats]:
     )
 
 
-def _rank_unweighted(event: Event) -> Ranks:
+def _pool_unweighted(event: Event) -> tuple[Floats, Floats, Floats]:
     # Two plain sorts are several times faster than one that tracks its rows.
+    values, tied = np.unique(event.confidence, return_counts=True)
+    happened = np.sort(event.confidence.compress(event.happened))
+    hits = np.bincount(values.searchsorted(happened), minlength=len(values))
+    return values, tied.astype(np.float64), hits.astype(np.float64)
+
+
+def _rank_unweighted(event: Event) -> Ranks:
+    # The areas need only the hits, so the other rows' ties are not pooled.
     ordered = np.sort(event.confidence)
     happened = event.confidence.compress(event.happened)
     values, hits = np.unique(happened, return_counts=True)
@@ -63,5 +88,10 @@ def _rank_unweighted(event: Event) -> Ranks:
     shared = ordered.take(below + hits, mode="clip") == values
     tied[shared] = ordered.searchsorted(values[shared], "right") - below[shared]
     return Ranks(
-        values, hits.astype(np.float64), below.astype(np.float64), tied, len(ordered)
+        values,
+        hits.astype(np.float64),
+        below.astype(np.float64),
+        tied,
+        len(ordered) - below - tied,
+        len(ordered),
     )

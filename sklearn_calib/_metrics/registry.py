@@ -10,7 +10,8 @@ from .._inputs.options import check_choice
 from . import binned, proper, selective, smooth
 from .bins import check_binning
 from .norms import check_norm
-from .rows import Field, Rows
+from .reductions import Field
+from .rows import Rows
 
 
 @dataclass(frozen=True)

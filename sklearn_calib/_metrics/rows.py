@@ -1,28 +1,26 @@
 """Reduce a matrix of probabilities to the few numbers per row that metrics need."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, TypeAlias, Unpack
 
 import numpy as np
 
-from .._arrays.blocks import map_blocks, split_rows
+from .._arrays.blocks import map_blocks, split_rows, sum_blocks
+from .._arrays.lazy import ALL
 from .._arrays.libraries import (
-    Array,
     ArrayLike,
     Flags,
     Floats,
     Integers,
-    namespace,
-    to_host,
 )
-from .._arrays.rowwise import pick, row_dot, top_probability
 from .._inputs.layout import Layout
 from .._inputs.options import check_choice
 from .._inputs.predictions import Predictions, check_answers, check_predictions
 from .._inputs.weights import Weights, take_weights
+from .reductions import Field, Reduced, reduce_block
 
 Confidence: TypeAlias = Literal["auto", "top_label", "positive"]
-Field: TypeAlias = Literal["top_label", "positive", "true_class", "squared_error"]
 
 
 @dataclass(frozen=True)
@@ -61,8 +59,7 @@ class Rows:
     def __init__(self, predictions: Predictions) -> None:
         self.predictions = predictions
         self.weights = predictions.weights
-        self._values: dict[Field, Floats] = {}
-        self._correct = np.empty(len(self), bool)
+        self._values: Reduced = {}
 
     @classmethod
     def check(
@@ -103,16 +100,20 @@ class Rows:
 
     def load(self, *fields: Field) -> Self:
         """Compute the missing `fields` in one checked pass over the matrix."""
-        missing = {f: np.empty(len(self)) for f in fields if f not in self._values}
+        missing = {field for field in fields if field not in self._values}
+        if not missing:
+            return self
+        names = missing | {"correct"} if "top_label" in missing else missing
+        whole = {
+            n: np.empty(len(self), bool if n == "correct" else float) for n in names
+        }
 
-        def visit(span: slice) -> None:
-            block = self.predictions.read(span)
-            for field, values in missing.items():
-                values[span] = to_host(self._reduce(field, block, span))
+        def fill(span: slice) -> None:
+            for name, values in reduce_block(self.predictions, span, missing).items():
+                whole[name][span] = values
 
-        if missing:
-            map_blocks(visit, split_rows(self.predictions.proba))
-            self._values |= missing
+        map_blocks(fill, split_rows(self.predictions.proba))
+        self._values |= whole
         return self
 
     def with_positive(self, column: int) -> "Rows":
@@ -125,7 +126,8 @@ class Rows:
             proba = predictions.read(slice(0, len(self)))
             predictions = replace(predictions, logits=None)
         rows = Rows(replace(predictions, proba=proba, positive=column))
-        rows._values["top_label"], rows._correct = self["top_label"], self._correct
+        top = self.load("top_label")._values
+        rows._values = {name: top[name] for name in ("top_label", "correct")}
         return rows
 
     def resolve(self, confidence: Confidence) -> Literal["top_label", "positive"]:
@@ -138,25 +140,34 @@ class Rows:
 
     def event(self, confidence: Confidence) -> Event:
         """Return each row's confidence, and whether it came true."""
-        clusters = self.predictions.clusters
-        if self.resolve(confidence) == "top_label":
-            return Event(self["top_label"], self._correct, self.weights, clusters)
-        is_positive = self.predictions.truth == self.predictions.positive
-        return Event(self["positive"], is_positive, self.weights, clusters)
+        field = self.resolve(confidence)
+        return self._event(self.load(field)._values, field)
 
-    def _reduce(self, field: Field, block: Array, span: slice) -> Array:
-        truth, positive = self.predictions.truth[span], self.predictions.positive
-        if field == "top_label" and self.predictions.are_answers:
-            self._correct[span] = truth
-            return block[:, 1]
-        if field == "top_label":
-            largest, self._correct[span] = top_probability(block, truth)
-            return largest
-        if field == "positive":
-            return block[:, positive]
-        if field == "true_class":
-            return pick(block, truth)
-        return _squared_error(block, truth, positive)
+    def sum_events(
+        self, confidence: Confidence, total: Callable[[Event], Floats]
+    ) -> Floats:
+        """Return ``total(event)``, a sum over rows, without keeping the whole event."""
+        field = self.resolve(confidence)
+        if field in self._values:
+            return total(self.event(field))
+
+        def visit(span: slice) -> Floats:
+            values = reduce_block(self.predictions, span, (field,))
+            return total(self._event(values, field, span))
+
+        return sum_blocks(visit, split_rows(self.predictions.proba))
+
+    def _event(self, values: Reduced, field: Field, span: slice = ALL) -> Event:
+        predictions = self.predictions
+        clusters = None if predictions.clusters is None else predictions.clusters[span]
+        happened = (
+            values["correct"]
+            if field == "top_label"
+            else predictions.truth[span] == predictions.positive
+        )
+        return Event(
+            values[field], happened, take_weights(self.weights, span), clusters
+        )
 
 
 def resolve_confidence(
@@ -171,19 +182,3 @@ def resolve_confidence(
             f"With {n_classes} classes, confidence='positive' needs pos_label."
         )
     return confidence
-
-
-def _squared_error(block: Array, truth: Integers, positive: int | None) -> Floats:
-    if block.shape[1] == 2:
-        errors = np.subtract(
-            to_host(block[:, positive]), truth == positive, dtype=np.float64
-        )
-        return np.square(errors, out=errors)
-    if block.shape[1] <= 16:
-        # Here float64 costs little. A wider float32 row is summed as it is, to 1e-7.
-        xp = namespace(block)
-        block = xp.astype(block, xp.float64, copy=False)
-    errors = to_host(row_dot(block, block)) + (
-        1 - 2 * to_host(pick(block, truth)).astype(np.float64)
-    )
-    return errors.clip(0, np.inf, out=errors)

@@ -1,16 +1,19 @@
 """How the error rate falls as the least confident rows are set aside."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
-from scipy.special import digamma
 
-from .._arrays.libraries import ArrayLike, Floats
+from .._arrays.lazy import row_position
+from .._arrays.libraries import ArrayLike, Floats, to_host
 from .._formats.stored import Stored
-from .._inputs.categories import as_column, factorize, show
-from .._inputs.weights import as_vector, check_weights, rows_represented
-from .ranks import Ranks, pool_ties, rank_hits
+from .._inputs.layout import Layout
+from .._inputs.outcomes import refuse_ambiguous_column
+from .._inputs.predictions import Predictions, check_answers, check_predictions
+from .areas import areas as areas
+from .areas import generalised_area
+from .ranks import pool_ties, rank_pooled
 from .rows import Event, Rows
 
 
@@ -55,6 +58,7 @@ def risk_coverage_curve(
     pos_label: Any = None,
     sample_weight: ArrayLike = None,
     confidence_score: ArrayLike = None,
+    **layout: Unpack[Layout],
 ) -> RiskCoverageCurve:
     """Compute the error rate among the accepted rows, at every threshold.
 
@@ -66,28 +70,38 @@ def risk_coverage_curve(
     y_true : array-like of shape (n_samples,)
         True labels or, without `y_proba`, whether each row was right.
     y_proba : array-like of shape (n_samples, n_classes) or (n_samples,), default=None
-        Predicted probabilities.
+        Predicted probabilities. One column with labels of 0 and 1 needs `pos_label` or
+        `labels`, since it could also be meant as `confidence_score`.
     labels, pos_label, sample_weight
         As in `expected_calibration_error`.
     confidence_score : array-like of shape (n_samples,), default=None
         What to rank by; larger is surer. By default, the largest probability.
+    **layout : dict
+        `from_logits`, `class_axis`, `ignore_label` and `multilabel`, as in
+        `expected_calibration_error`.
 
     Returns
     -------
     RiskCoverageCurve
         One point for each distinct confidence.
 
+    See Also
+    --------
+    aurc : The area under the risk-coverage curve.
+    RiskCoverageDisplay : Draws the curve.
+    SelectiveClassifier : Chooses a threshold, and abstains below it.
+
     Examples
     --------
     The surest three quarters of these rows hold no error:
 
     >>> from sklearn_calib import risk_coverage_curve
-    >>> curve = risk_coverage_curve([1, 1, 0, 0], [0.9, 0.9, 0.2, 0.6])
+    >>> curve = risk_coverage_curve([1, 1, 0, 0], [0.9, 0.9, 0.2, 0.6], pos_label=1)
     >>> curve.coverage, curve.risk
     (array([0.5 , 0.75, 1.  ]), array([0.  , 0.  , 0.25]))
     """
-    errors = _check_errors(
-        y_true, y_proba, labels, pos_label, sample_weight, confidence_score
+    errors = check_errors(
+        y_true, y_proba, labels, pos_label, sample_weight, confidence_score, **layout
     )
     return curve_of_errors(errors)
 
@@ -100,6 +114,7 @@ def aurc(
     pos_label: Any = None,
     sample_weight: ArrayLike = None,
     confidence_score: ArrayLike = None,
+    **layout: Unpack[Layout],
 ) -> float:
     """Compute the area under the risk-coverage curve.
 
@@ -109,13 +124,24 @@ def aurc(
 
     Parameters
     ----------
-    y_true, y_proba, labels, pos_label, sample_weight, confidence_score
+    y_true, y_proba, confidence_score
         As in `risk_coverage_curve`.
+    labels, pos_label, sample_weight
+        As in `expected_calibration_error`.
+    **layout : dict
+        `from_logits`, `class_axis`, `ignore_label` and `multilabel`, as in
+        `expected_calibration_error`.
 
     Returns
     -------
     float
         The area, from 0 to 1; lower is better.
+
+    See Also
+    --------
+    risk_coverage_curve : The error rate at every threshold.
+    excess_aurc : The part of the area that is due to the ranking.
+    augrc : An area that one sure mistake does not dominate.
 
     References
     ----------
@@ -129,8 +155,8 @@ def aurc(
     >>> round(aurc([True, True, False, False], confidence_score=[1, 1, 1, 1]), 6)
     0.5
     """
-    errors = _check_errors(
-        y_true, y_proba, labels, pos_label, sample_weight, confidence_score
+    errors = check_errors(
+        y_true, y_proba, labels, pos_label, sample_weight, confidence_score, **layout
     )
     return areas(errors)[0]
 
@@ -143,18 +169,29 @@ def excess_aurc(
     pos_label: Any = None,
     sample_weight: ArrayLike = None,
     confidence_score: ArrayLike = None,
+    **layout: Unpack[Layout],
 ) -> float:
     """Compute `aurc` less that of the best ranking of the same rows (E-AURC).
 
     Parameters
     ----------
-    y_true, y_proba, labels, pos_label, sample_weight, confidence_score
+    y_true, y_proba, confidence_score
         As in `risk_coverage_curve`.
+    labels, pos_label, sample_weight
+        As in `expected_calibration_error`.
+    **layout : dict
+        `from_logits`, `class_axis`, `ignore_label` and `multilabel`, as in
+        `expected_calibration_error`.
 
     Returns
     -------
     float
         The part of the area that is due to the ranking; 0 if it is perfect.
+
+    See Also
+    --------
+    aurc : The area under the risk-coverage curve.
+    risk_coverage_curve : The error rate at every threshold.
 
     Examples
     --------
@@ -164,8 +201,8 @@ def excess_aurc(
     >>> round(excess_aurc([True, True, False, False], confidence_score=[4, 3, 2, 1]), 9)
     0.0
     """
-    errors = _check_errors(
-        y_true, y_proba, labels, pos_label, sample_weight, confidence_score
+    errors = check_errors(
+        y_true, y_proba, labels, pos_label, sample_weight, confidence_score, **layout
     )
     return areas(errors)[1]
 
@@ -178,6 +215,7 @@ def augrc(
     pos_label: Any = None,
     sample_weight: ArrayLike = None,
     confidence_score: ArrayLike = None,
+    **layout: Unpack[Layout],
 ) -> float:
     """Compute the area under accepted errors over all rows, against coverage.
 
@@ -186,13 +224,23 @@ def augrc(
 
     Parameters
     ----------
-    y_true, y_proba, labels, pos_label, sample_weight, confidence_score
+    y_true, y_proba, confidence_score
         As in `risk_coverage_curve`.
+    labels, pos_label, sample_weight
+        As in `expected_calibration_error`.
+    **layout : dict
+        `from_logits`, `class_axis`, `ignore_label` and `multilabel`, as in
+        `expected_calibration_error`.
 
     Returns
     -------
     float
         The area, from 0 to 0.5; lower is better.
+
+    See Also
+    --------
+    aurc : The area under the risk-coverage curve.
+    risk_coverage_curve : The error rate at every threshold.
 
     References
     ----------
@@ -206,10 +254,10 @@ def augrc(
     >>> augrc([True, True, False, False], confidence_score=[4, 3, 2, 1])
     0.125
     """
-    errors = _check_errors(
-        y_true, y_proba, labels, pos_label, sample_weight, confidence_score
+    errors = check_errors(
+        y_true, y_proba, labels, pos_label, sample_weight, confidence_score, **layout
     )
-    return _generalised_area(errors)
+    return generalised_area(errors)
 
 
 def aurc_of(rows: Rows) -> float:
@@ -224,103 +272,82 @@ def excess_aurc_of(rows: Rows) -> float:
 
 def augrc_of(rows: Rows) -> float:
     """Return the AUGRC of checked input."""
-    return _generalised_area(errors_of(rows))
+    return generalised_area(errors_of(rows))
 
 
 def curve_of_errors(errors: Event) -> RiskCoverageCurve:
     """Return the risk-coverage curve of the event "the row was wrong"."""
-    thresholds, accepted, wrong = accumulate_errors(errors)
+    pooled = pool_ties(errors)
+    thresholds, accepted, wrong = _accumulate(*pooled)
     coverage, risk = accepted / accepted[-1], wrong / accepted
-    return RiskCoverageCurve(coverage, risk, thresholds, *areas(errors))
+    return RiskCoverageCurve(
+        coverage, risk, thresholds, *areas(errors, rank_pooled(*pooled))
+    )
 
 
 def accumulate_errors(errors: Event) -> tuple[Floats, Floats, Floats]:
     """Return the thresholds, falling, and the weight of rows and errors they accept."""
-    values, mass, wrong = pool_ties(errors)
-    return values[::-1], np.cumsum(mass[::-1]), np.cumsum(wrong[::-1])
+    return _accumulate(*pool_ties(errors))
 
 
 def errors_of(rows: Rows, confidence_score: ArrayLike = None) -> Event:
     """Return the event "the top label was wrong", with the score to rank by."""
     top = rows.event("top_label")
-    score = (
-        top.confidence
-        if confidence_score is None
-        else _check_score(
-            rows.predictions.per_row(confidence_score, "confidence_score"), len(rows)
-        )
-    )
+    score = top.confidence
+    if confidence_score is not None:
+        given = rows.predictions.numbers(confidence_score, "confidence_score")
+        score = _refuse_nan(given, rows.predictions)
     return Event(score, ~top.happened, top.weights, top.clusters)
 
 
-def _check_errors(
+def check_errors(
     y_true: ArrayLike,
     y_proba: ArrayLike,
-    labels: ArrayLike,
-    pos_label: Any,
-    sample_weight: ArrayLike,
-    confidence_score: ArrayLike,
+    labels: ArrayLike = None,
+    pos_label: Any = None,
+    sample_weight: ArrayLike = None,
+    confidence_score: ArrayLike = None,
+    clusters: ArrayLike = None,
+    **layout: Unpack[Layout],
 ) -> Event:
-    if y_proba is not None:
-        rows = Rows.check(y_true, y_proba, labels, pos_label, sample_weight)
-        return errors_of(rows, confidence_score)
-    if confidence_score is None:
-        raise ValueError(
-            "Pass y_proba, or confidence_score with which rows were right."
-        )
-    right = as_column(y_true, "y_true")
-    if right.dtype != bool:
-        distinct, codes = factorize(right, "y_true")
-        if not set(distinct.tolist()) <= {0, 1}:
+    """Return the event "the row was wrong", of a classifier or of bare answers."""
+    if y_proba is None:
+        if confidence_score is None:
             raise ValueError(
-                "Without y_proba, y_true says which rows were right, as booleans or as "
-                f"0 and 1; it holds {show(distinct)}."
+                "Pass y_proba, or confidence_score with which rows were right."
             )
-        right = (distinct == 1).take(codes)
-    weights = check_weights(sample_weight, len(right))
-    return Event(_check_score(confidence_score, len(right)), ~right, weights)
-
-
-def _check_score(confidence_score: ArrayLike, n_rows: int) -> Floats:
-    score = as_vector(confidence_score, "confidence_score", n_rows)
-    if np.isnan(score.min()):
-        raise ValueError(
-            f"confidence_score holds NaN in row {np.isnan(score).argmax()}."
+        answers = check_answers(y_true, confidence_score, sample_weight, **layout)
+        return _errors_of_answers(answers.with_clusters(clusters))
+    predictions = check_predictions(
+        y_true, y_proba, labels, pos_label, sample_weight, clusters, **layout
+    )
+    hints = (labels, pos_label, confidence_score, predictions.label_names)
+    if all(hint is None for hint in hints):
+        refuse_ambiguous_column(
+            predictions.proba,
+            predictions.classes,
+            "it with (y_true, y_proba, pos_label=1)",
+            "it with (correct, confidence_score=scores)",
         )
+    return errors_of(Rows(predictions), confidence_score)
+
+
+def _errors_of_answers(answers: Predictions) -> Event:
+    """Rank answers by their scores, which may be any real numbers."""
+    if answers.logits is None:
+        score = _refuse_nan(to_host(answers.proba).astype(float, copy=False), answers)
+        return Event(score, answers.truth == 0, answers.weights, answers.clusters)
+    return errors_of(Rows(answers))
+
+
+def _refuse_nan(score: Floats, predictions: Predictions) -> Floats:
+    if np.isnan(score.min()):
+        row = row_position(predictions.proba, int(np.isnan(score).argmax()))
+        raise ValueError(f"confidence_score holds NaN in row {row}.")
     return score
 
 
-def areas(errors: Event) -> tuple[float, float]:
-    """Return the AURC, and its excess over that of the best ranking."""
-    ranks = rank_hits(errors)
-    scale = rows_represented(errors.weights, len(errors.happened)) / ranks.total
-    wrong = ranks.hits.sum(keepdims=True)
-    best = Ranks(np.zeros(1), wrong, np.zeros(1), wrong, ranks.total)
-    area = _area(ranks, scale)
-    excess = area - _area(best, scale) if area else 0.0
-    # Rounding is all that separates the two areas of a perfect ranking.
-    return area, excess if excess > 1e-13 else 0.0
-
-
-def _area(ranks: Ranks, scale: float) -> float:
-    """Sum what each error adds: 1/k for every k at which it is among the accepted.
-
-    Sums of 1/k are differences of the digamma function, which also takes fractions.
-    """
-    total, tied = ranks.total * scale, ranks.tied * scale
-    through = total - ranks.below * scale
-    at_end = digamma(through + 1)
-    # While its own run of ties is being accepted, an error is in with the chance of
-    # how much of the run is in.
-    within = 1 / np.maximum(through, 1)
-    runs = np.flatnonzero(tied != 1)
-    before = np.maximum(through[runs] - tied[runs], 0)
-    within[runs] = 1 - before / tied[runs] * (at_end[runs] - digamma(before + 1))
-    return float(
-        (ranks.hits * (within + digamma(total + 1) - at_end)).sum() / ranks.total
-    )
-
-
-def _generalised_area(errors: Event) -> float:
-    ranks = rank_hits(errors)
-    return float((ranks.hits * (ranks.below + ranks.tied / 2)).sum() / ranks.total**2)
+def _accumulate(
+    values: Floats, mass: Floats, wrong: Floats
+) -> tuple[Floats, Floats, Floats]:
+    return values[::-1], np.cumsum(mass[::-1]), np.cumsum(wrong[::-1])

@@ -1,12 +1,14 @@
 """Smooth ECE: kernel smoothing in place of bins, with a width that sets itself."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from scipy.fft import dct, idct
 
 from .._arrays.blocks import split_rows, sum_blocks
 from .._arrays.libraries import ArrayLike, Floats
+from .._inputs.layout import Layout
+from .._inputs.predictions import read_predictions
 from .._inputs.weights import total_weight
 from .rows import Confidence, Event, Rows
 from .tally import sum_by
@@ -23,6 +25,7 @@ def smooth_calibration_error(
     pos_label: Any = None,
     sample_weight: ArrayLike = None,
     confidence: Confidence = "auto",
+    **layout: Unpack[Layout],
 ) -> float:
     """Compute a calibration error that has no bins to choose (smooth ECE).
 
@@ -35,11 +38,18 @@ def smooth_calibration_error(
     ----------
     y_true, y_proba, labels, pos_label, sample_weight, confidence
         As in `expected_calibration_error`.
+    **layout : dict
+        `from_logits`, `class_axis`, `ignore_label` and `multilabel`, as in
+        `expected_calibration_error`.
 
     Returns
     -------
     float
         The calibration error, from 0 to 1.
+
+    See Also
+    --------
+    expected_calibration_error : The gap between confidence and frequency, in bins.
 
     References
     ----------
@@ -55,7 +65,9 @@ def smooth_calibration_error(
     >>> round(smooth_calibration_error([1, 0], [0.499, 0.501]), 2)
     0.02
     """
-    rows = Rows.check(y_true, y_proba, labels, pos_label, sample_weight)
+    rows = Rows(
+        read_predictions(y_true, y_proba, labels, pos_label, sample_weight, **layout)
+    )
     return smooth_ece_of(rows, confidence)
 
 

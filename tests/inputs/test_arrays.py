@@ -45,7 +45,7 @@ def measure(y, proba, weights):
         sc.classwise_calibration_error(y, proba, strategy="quantile", **shared),
         sc.brier_loss(y, proba, **shared),
         sc.negative_log_likelihood(y, proba, **shared),
-        sc.aurc(y, proba, **shared),
+        sc.aurc(y, proba, pos_label=1, **shared),
         sc.decompose_score(y, proba, metric="nll", **shared).refinement,
         sc.calibration_test(
             y, proba, metric="classwise_ece", n_resamples=19, **shared

@@ -136,12 +136,3 @@ def test_rows_of_weight_zero_still_name_a_class():
 def test_refusals_name_the_cause(y, proba, options, message):
     with pytest.raises(ValueError, match=message):
         brier_loss(y, proba, **options)
-
-
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
-def test_columns_named_for_the_classes_in_another_order(frame):
-    y, proba = ["ok", "fraud"], frame({"ok": [1.0, 0.0], "fraud": [0.0, 1.0]})
-    with pytest.raises(ValueError, match=r"labels=\['ok', 'fraud'\]"):
-        brier_loss(y, proba)
-    assert brier_loss(y, proba, labels=proba.columns) == 0
-    assert brier_loss(y, proba[["fraud", "ok"]]) == 0

@@ -37,8 +37,8 @@ def test_by_hand():
     for right in set(permutations([1, 1, 0, 0])):
         assert aurc(right, confidence_score=[0.7] * 4) == pytest.approx(0.5)
     y, proba = [1, 0, 0, 1], [0.9, 0.2, 0.7, 0.4]
-    assert aurc(y, proba) == pytest.approx(0.208333, abs=1e-6)
-    assert excess_aurc(y, proba) == 0
+    assert aurc(y, proba, pos_label=1) == pytest.approx(0.208333, abs=1e-6)
+    assert excess_aurc(y, proba, pos_label=1) == 0
     assert aurc(y, proba, confidence_score=[0] * 4) == pytest.approx(0.5)
 
 
