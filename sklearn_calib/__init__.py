@@ -30,6 +30,7 @@ from ._report.report import CalibrationReport, calibration_report
 from ._uncertainty.comparison import CalibrationComparison, compare_calibration
 from ._uncertainty.interval import CalibrationInterval, calibration_interval
 from ._uncertainty.significance import CalibrationTest, calibration_test
+from ._uncertainty.subgroups import Subgroup, find_subgroups
 
 __version__ = "0.1.0"
 
@@ -47,6 +48,7 @@ __all__ = [
     "RiskCoverageDisplay",
     "ScoreDecomposition",
     "SelectiveClassifier",
+    "Subgroup",
     "TemperatureScaler",
     "VectorScaler",
     "augrc",
@@ -63,6 +65,7 @@ __all__ = [
     "ece_scorer",
     "excess_aurc",
     "expected_calibration_error",
+    "find_subgroups",
     "make_calibration_scorer",
     "negative_log_likelihood",
     "nll_scorer",
