@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from .._inputs.prior import Shares, check_prior, check_shares
 from .._maps.held_out import HeldOut
 from .._maps.linear import LinearMap
 from .._wrapping.classifiers import Classifier
@@ -25,6 +26,7 @@ class LinearScaler(Scaler):
         estimator: Classifier,
         *,
         alpha: float | Literal["auto"] = "auto",
+        prior: Shares = None,
         prefit: Prefit = "auto",
         cv: Any = None,
         response_method: ResponseMethod = "auto",
@@ -38,9 +40,13 @@ class LinearScaler(Scaler):
             n_jobs=n_jobs,
         )
         self.alpha = alpha
+        self.prior = prior
 
     def _fit_map(self, held_out: HeldOut) -> LinearMap:
-        return LinearMap.fit(held_out, alpha=self.alpha, full=self._is_full)
+        prior = check_prior(self.prior, self.classes_)
+        return LinearMap.fit(
+            held_out, alpha=self.alpha, full=self._is_full, prior=prior
+        )
 
     def _check_options(self) -> None:
         super()._check_options()
@@ -49,6 +55,8 @@ class LinearScaler(Scaler):
             raise ValueError(
                 f"alpha must be 'auto', or finite and 0 or more; got {self.alpha!r}."
             )
+        if self.prior is not None:
+            check_shares(self.prior, "prior")
 
 
 class VectorScaler(LinearScaler):
@@ -64,7 +72,10 @@ class VectorScaler(LinearScaler):
         As in `TemperatureScaler`.
     alpha : "auto" or float, default="auto"
         How strongly the map is shrunk towards temperature scaling: the ridge penalty
-        on the mean NLL. ``"auto"`` sets it from the numbers of rows and classes.
+        on the mean NLL. ``"auto"`` lets the data set one penalty for the biases and
+        another for the scales, and does not shrink a bias that is beyond doubt.
+    prior : dict, array-like of shape (n_classes,) or float, default=None
+        As in `SplineScaler`. The correction is part of `intercept_`.
     prefit, cv, response_method, n_jobs
         As in `TemperatureScaler`.
 
@@ -74,9 +85,14 @@ class VectorScaler(LinearScaler):
         The calibrated logits are ``coef_ * x + intercept_``, where x is the
         temperature-scaled log-probabilities; for two classes, less their mean.
     alpha_ : float
-        The penalty that was used.
+        `alpha`, or the penalty that ``"auto"`` chose for the biases.
     temperature_, floor_, estimator_, classes_, prefit_, response_method_
         As in `TemperatureScaler`.
+
+    See Also
+    --------
+    SplineScaler : The calibrator to use if the map need not be linear.
+    MatrixScaler : The same, with terms between classes.
 
     Examples
     --------
@@ -107,8 +123,10 @@ class MatrixScaler(LinearScaler):
     estimator : classifier
         As in `TemperatureScaler`.
     alpha : "auto" or float, default="auto"
-        As in `VectorScaler`. Entries off the diagonal are shrunk harder, and more so
-        with many classes.
+        As in `VectorScaler`. Entries off the diagonal have a penalty of their own,
+        which is larger with many classes.
+    prior : dict, array-like of shape (n_classes,) or float, default=None
+        As in `SplineScaler`. The correction is part of `intercept_`.
     prefit, cv, response_method, n_jobs
         As in `TemperatureScaler`.
 
@@ -120,9 +138,14 @@ class MatrixScaler(LinearScaler):
     intercept_ : ndarray of shape (n_classes,)
         The bias of each class.
     alpha_ : float
-        The penalty that was used.
+        `alpha`, or the penalty that ``"auto"`` chose for the biases.
     temperature_, floor_, estimator_, classes_, prefit_, response_method_
         As in `TemperatureScaler`.
+
+    See Also
+    --------
+    SplineScaler : The calibrator to use if the map need not be linear.
+    VectorScaler : The same, without terms between classes.
 
     References
     ----------

@@ -3,4 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-UPGRADES: dict[tuple[str, int], Callable[[dict[str, Any]], dict[str, Any]]] = {}
+
+def _add_prior(state: dict[str, Any]) -> dict[str, Any]:
+    return state | {"prior": None}
+
+
+UPGRADES: dict[tuple[str, int], Callable[[dict[str, Any]], dict[str, Any]]] = {
+    ("LinearScaler", 1): _add_prior,
+}

@@ -56,6 +56,7 @@ def test_the_attributes_are_the_map(scaler):
 
 @both
 @pytest.mark.parametrize("k", [2, 5])
+@pytest.mark.filterwarnings("ignore:After scaling")
 def test_a_huge_penalty_is_temperature_scaling(scaler, k):
     y, logits = distorted(500, k)
     expected = fit(sc.TemperatureScaler, logits, y).predict_proba(logits)
