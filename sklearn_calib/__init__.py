@@ -12,7 +12,9 @@ from ._estimators.scorers import (
     nll_scorer,
 )
 from ._estimators.selective import SelectiveClassifier
+from ._estimators.spline import SplineScaler
 from ._estimators.temperature import TemperatureScaler
+from ._maps.prior import adjust_prior
 from ._metrics.accumulator import CalibrationAccumulator
 from ._metrics.binned import classwise_calibration_error, expected_calibration_error
 from ._metrics.curve import ReliabilityCurve, reliability_curve
@@ -48,9 +50,11 @@ __all__ = [
     "RiskCoverageDisplay",
     "ScoreDecomposition",
     "SelectiveClassifier",
+    "SplineScaler",
     "Subgroup",
     "TemperatureScaler",
     "VectorScaler",
+    "adjust_prior",
     "augrc",
     "aurc",
     "brier_loss",
