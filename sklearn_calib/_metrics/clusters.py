@@ -1,0 +1,108 @@
+"""Measure how much dependence within clusters multiplies the variance of a sum.
+
+The factor (Kish's design effect) lies between 1, for independent rows, and its value if
+all rows of a cluster were copies. It is estimated by a sandwich variance, and where few
+clusters or events inform that, the worst case takes its place.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import chdtrc, fdtrc, ndtri, stdtrit
+
+from .._arrays.libraries import Flags, Floats
+from .partition import Partition, row_weights
+from .rows import Event
+from .tally import divide
+
+#: Fewer clusters than this say nothing of how much clusters differ.
+MIN_CLUSTERS = 5
+
+
+@dataclass(frozen=True)
+class ClusterEffect:
+    """For each part of the rows, the factor on the variance that clusters cause."""
+
+    estimate: Floats
+    #: The factor if the rows of each cluster were copies.
+    worst: Floats
+    #: The effective number of clusters behind `estimate`.
+    count: Floats
+
+    def limit(self, confidence_level: float) -> Floats:
+        """Return the factor that makes a normal interval as wide as Student's."""
+        tail, dof = (1 + confidence_level) / 2, np.maximum(self.count - 1, 1)
+        widened = self._unbiased * (stdtrit(dof, tail) / ndtri(tail)) ** 2
+        return np.where(self.count < 2, self._cap, widened.clip(1, self._cap))
+
+    def pvalue(self, chi_square: Floats, dof: Floats) -> Floats:
+        """Return the p-value of a statistic that took the rows to be independent."""
+        f = chi_square / dof / np.maximum(self._unbiased, 1e-12)
+        estimated = np.where(
+            self.count < 2, 1, fdtrc(dof, np.maximum(self.count - 1, 1), f)
+        )
+        return estimated.clip(
+            chdtrc(dof, chi_square), chdtrc(dof, chi_square / self._cap)
+        )
+
+    @property
+    def _unbiased(self) -> Floats:
+        return self.estimate * self.count / np.maximum(self.count - 1, 1)
+
+    @property
+    def _cap(self) -> Floats:
+        return np.maximum(np.maximum(self.worst, self.estimate), 1)
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """The pieces that the parts of the rows, such as bins or groups, cut clusters in."""
+
+    #: Rows by part, rows by piece, and pieces by part.
+    parts: Partition
+    pieces: Partition
+    owners: Partition
+    #: For each piece, the weight of its rows and of those where the event happened.
+    mass: Floats
+    hits: Floats
+
+    @classmethod
+    def of(cls, event: Event, parts: Partition) -> Self | None:
+        """Return the clustering, or None if no two rows of a part share a cluster."""
+        if event.clusters is None:
+            return None
+        pieces, owners = parts.pieces(event.clusters)
+        if pieces.n_parts == len(event.clusters):
+            return None
+        hits = pieces.sum(row_weights(event) * event.happened)
+        return cls(parts, pieces, owners, pieces.sum(event.weights), hits)
+
+    @cached_property
+    def too_few(self) -> Flags:
+        """Whether each part has too few clusters to test anything."""
+        return self.owners.sum(self.mass > 0) < MIN_CLUSTERS
+
+    @cached_property
+    def count(self) -> Floats:
+        """Each part's effective number of clusters that show the rarer outcome."""
+        count = self.owners.effective_count
+        rarer = np.minimum(count(self.hits), count(self.mass - self.hits))
+        return np.where(self.too_few, 0, rarer)
+
+    def effect(self, terms: Floats, scales: Floats) -> ClusterEffect:
+        """Return the effect on each part's sum of `terms`, one for each row.
+
+        `scales` are the terms' standard deviations, up to a common factor.
+        """
+        parts, owners = self.parts, self.owners
+        variances = scales * scales
+        alone = parts.sum(variances)
+        centred = terms - variances * parts.spread(divide(parts.sum(terms), alone))
+        sizes = self.pieces.sum(scales)
+        return ClusterEffect(
+            divide(owners.sum(self.pieces.sum(centred) ** 2), parts.sum(centred**2)),
+            divide(owners.sum(sizes**2), alone),
+            np.minimum(self.count, owners.effective_count(sizes)),
+        )
