@@ -8,12 +8,16 @@ from scipy.special import betainc, ndtr
 from .._arrays.libraries import Floats
 from .._inputs.predictions import Predictions
 from .bins import check_binning
-from .columns import tally_classes
+from .columns import map_classes, tally_classes
+from .gap_noise import GapNoise, noise_floor
 from .norms import MEAN_OF_FOLDED, binned_error
+from .rows import Event
+from .sampling import tally_sample, tally_whole
 from .tally import Tally, divide
 
 # Equal-width bins would hold all rows of a rare class's column in the first.
 _BINNING = check_binning(15, "quantile")
+_EQUAL_WIDTHS = check_binning(15, "uniform")
 
 
 @dataclass(frozen=True)
@@ -26,10 +30,12 @@ class ClassJudgement:
     noise_floor: Floats
     #: The ECE above the noise floor, as a share of the class's own size.
     excess: Floats
-    #: Allows for the number of classes.
+    #: The p-value, Bonferroni-adjusted for the number of classes.
     pvalue: Floats
     #: The same, for `predicted` against `prevalence` alone.
     bias_pvalue: Floats
+    #: The upper limit of the class's ECE, which does not allow for their number.
+    high: Floats
 
     @property
     def severity(self) -> Floats:
@@ -37,42 +43,60 @@ class ClassJudgement:
         return np.arctan(self.excess) + np.pi * (self.pvalue <= 0.05)
 
 
-def judge_classes(predictions: Predictions) -> ClassJudgement:
+def judge_classes(
+    predictions: Predictions, confidence_level: float = 0.95
+) -> ClassJudgement:
     """Judge each class's column against "is this class"."""
-    tally = Tally(tally_classes(predictions, _BINNING).sums / predictions.repeats)
-    whole = tally.pooled()
+    n_classes = len(predictions.class_names)
+    # With few clusters, sizes depend on how far into the tail a test looks.
+    tally, whole = _tally(predictions, 1 - 0.025 / n_classes)
     prevalence, predicted = whole.frequency[:, 0], whole.confidence[:, 0]
     variance = tally.confidence * (1 - tally.confidence)
-    # The normal's mean deviation, or the smaller one of a bin that expects few hits.
-    deviation = np.minimum(
-        MEAN_OF_FOLDED * np.sqrt(variance / tally.size), 2 * variance
-    )
-    ece, noise_floor = binned_error(tally), (tally.share * deviation).sum(axis=1)
-    excess = divide(ece - noise_floor, np.maximum(prevalence, predicted))
+    ece, expected = binned_error(tally), noise_floor(tally)
+    excess = divide(ece - expected, np.maximum(prevalence, predicted))
     # Bonferroni, half for the class as a whole and half for its bins.
-    as_whole = 2 * binomial_pvalue(whole)[:, 0] * len(ece)
+    as_whole = 2 * binomial_pvalue(whole)[:, 0] * n_classes
     by_bins = (
         2
         * binomial_pvalue(tally).min(axis=1)
         * np.count_nonzero(tally.mass, axis=1)
-        * len(ece)
+        * n_classes
     )
     # One hit where a probability was rounded to 0 fails any exact test, so the class's
     # ECE must stand out from its noise too.
     spread = np.sqrt(
         (1 - MEAN_OF_FOLDED**2) * (tally.share**2 * variance / tally.size).sum(axis=1)
     )
-    by_ece = ndtr((noise_floor - ece) / np.maximum(spread, 1e-12)) * len(ece)
+    by_ece = ndtr((expected - ece) / np.maximum(spread, 1e-12)) * n_classes
     pvalue = np.minimum(as_whole, np.maximum(by_bins, by_ece))
+    # The top bin holds most events of a rare class, and opposite errors cancel in it.
+    seen = binned_error(tally_classes(predictions, _EQUAL_WIDTHS), debias=True)
+    high = np.maximum(ece + GapNoise.of(tally).above(confidence_level), seen)
     return ClassJudgement(
         prevalence,
         predicted,
         ece,
-        noise_floor,
+        expected,
         excess,
         np.minimum(pvalue, 1),
         np.minimum(as_whole, 1),
+        np.minimum(high, 1),
     )
+
+
+def _tally(predictions: Predictions, confidence_level: float) -> tuple[Tally, Tally]:
+    """Return each class's tally by bin, and as a whole."""
+
+    def visit(_: int, event: Event) -> Floats:
+        bins = _BINNING.bins_for(event.confidence, event.weights)
+        slots = bins.index(event.confidence)
+        tally = tally_sample(event, slots, _BINNING.n_bins, None, confidence_level)
+        if event.weights is None and event.clusters is None:
+            return np.hstack([tally.sums, tally.pooled().sums])
+        return np.hstack([tally.sums, tally_whole(event, confidence_level).sums])
+
+    sums = np.stack(map_classes(visit, predictions), axis=1) / predictions.repeats
+    return Tally(sums[..., :-1]), Tally(sums[..., -1:])
 
 
 def binomial_pvalue(tally: Tally) -> Floats:

@@ -12,13 +12,29 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtri, stdtrit
 
-from .._arrays.libraries import Flags, Floats
+from .._arrays.libraries import Flags, Floats, Integers
 from .partition import Partition, row_weights
 from .rows import Event
 from .tally import divide
 
 #: Fewer clusters than this say nothing of how much clusters differ.
 MIN_CLUSTERS = 5
+# Two equal clusters must count as two, whatever the rounding.
+_TWO = 2 - 1e-9
+
+
+def student_variance(
+    variance: Floats, count: Floats, confidence_level: float
+) -> Floats:
+    """Widen a variance from `count` clusters, so that normal limits are Student's."""
+    tail, spare = (1 + confidence_level) / 2, np.maximum(count - 1, 1)
+    factor = (spare + 1) / spare * (stdtrit(spare, tail) / ndtri(tail)) ** 2
+    return np.where(count < _TWO, np.inf, variance * factor)
+
+
+def merged_clusters(clusters: Integers, n_units: int) -> Partition:
+    """Merge clusters into at most `n_units`, which are independent if they are."""
+    return Partition(clusters % n_units, n_units)
 
 
 @dataclass(frozen=True)
@@ -33,23 +49,18 @@ class ClusterEffect:
 
     def limit(self, confidence_level: float) -> Floats:
         """Return the factor that makes a normal interval as wide as Student's."""
-        tail, dof = (1 + confidence_level) / 2, np.maximum(self.count - 1, 1)
-        widened = self._unbiased * (stdtrit(dof, tail) / ndtri(tail)) ** 2
-        return np.where(self.count < 2, self._cap, widened.clip(1, self._cap))
+        widened = student_variance(self.estimate, self.count, confidence_level)
+        return widened.clip(1, self._cap)
 
     def pvalue(self, chi_square: Floats, dof: Floats) -> Floats:
         """Return the p-value of a statistic that took the rows to be independent."""
-        f = chi_square / dof / np.maximum(self._unbiased, 1e-12)
-        estimated = np.where(
-            self.count < 2, 1, fdtrc(dof, np.maximum(self.count - 1, 1), f)
-        )
+        spare = np.maximum(self.count - 1, 1)
+        unbiased = np.maximum(self.estimate * (spare + 1) / spare, 1e-12)
+        estimated = fdtrc(dof, spare, chi_square / dof / unbiased)
+        estimated[self.count < _TWO] = 1
         return estimated.clip(
             chdtrc(dof, chi_square), chdtrc(dof, chi_square / self._cap)
         )
-
-    @property
-    def _unbiased(self) -> Floats:
-        return self.estimate * self.count / np.maximum(self.count - 1, 1)
 
     @property
     def _cap(self) -> Floats:

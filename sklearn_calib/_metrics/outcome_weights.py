@@ -9,15 +9,15 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import fdtrc
 
 from .._arrays.libraries import Floats
 from .partition import Partition, risk_levels
-from .rows import Event
+from .rows import Event, Rows
 from .tally import divide
 
-#: Weights are taken to be independent of the outcome down to this p-value.
-DEPENDENCE_LEVEL = 0.002
+# Weights are taken to be independent of the outcome down to this p-value.
+_DEPENDENCE_LEVEL = 0.002
 _N_STRATA = 16
 
 
@@ -34,7 +34,10 @@ def outcome_ratio(event: Event) -> float | None:
     logs = np.log(event.weights / event.weights[0])
     counts, sums = cells.sum(None), cells.sum(logs)
     scatter = np.square(logs - cells.spread(divide(sums, counts))).sum()
-    variance = scatter / max(len(logs) - np.count_nonzero(counts), 1) + 1e-20
+    spare = len(logs) - np.count_nonzero(counts)
+    if not spare:
+        return None
+    variance = scatter / spare + 1e-20
     counts, sums = counts.reshape(-1, 2), sums.reshape(-1, 2)
     differences, precisions = _contrast(counts, sums)
     if not precisions.any():
@@ -42,11 +45,33 @@ def outcome_ratio(event: Event) -> float | None:
         (difference,), _ = _contrast(counts.sum(0)[None], sums.sum(0)[None])
         return math.exp(difference) if variance < 1e-12 < abs(difference) else None
     difference = np.average(differences, weights=precisions)
-    common = chdtrc(1, difference**2 * precisions.sum() / variance)
-    anywhere = chdtrc(
-        np.count_nonzero(precisions), differences**2 @ precisions / variance
-    )
-    return math.exp(difference) if min(common, anywhere) < DEPENDENCE_LEVEL else None
+    n_strata = np.count_nonzero(precisions)
+    common = fdtrc(1, spare, difference**2 * precisions.sum() / variance)
+    anywhere = fdtrc(n_strata, spare, differences**2 @ precisions / n_strata / variance)
+    return math.exp(difference) if min(common, anywhere) < _DEPENDENCE_LEVEL else None
+
+
+def class_weights(rows: Rows) -> Floats | None:
+    """Return each class's factor on the weights, or None if they ignore the label."""
+    predictions, weights = rows.predictions, rows.weights
+    if weights is None:
+        return None
+    if len(predictions.classes) == 2:
+        ratio = outcome_ratio(rows.event("positive"))
+        is_positive = np.arange(2) == predictions.positive
+        return None if ratio is None else np.where(is_positive, ratio, 1.0)
+    logs = np.log(weights[weights > 0] / weights.max())
+    logs -= logs.mean()
+    classes = Partition(predictions.truth[weights > 0], len(predictions.classes))
+    counts = classes.sum(None)
+    means, n_seen = divide(classes.sum(logs), counts), np.count_nonzero(counts)
+    spare = len(logs) - n_seen
+    if n_seen < 2 or not spare:
+        return None
+    # This is a one-way analysis of variance.
+    variance = np.square(logs - classes.spread(means)).sum() / spare + 1e-20
+    pvalue = fdtrc(n_seen - 1, spare, counts @ means**2 / (n_seen - 1) / variance)
+    return np.exp(means) if pvalue < _DEPENDENCE_LEVEL else None
 
 
 def _contrast(counts: Floats, sums: Floats) -> tuple[Floats, Floats]:

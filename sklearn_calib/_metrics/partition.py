@@ -40,6 +40,13 @@ class Partition:
         """Return each row's value from its part's, or a view that broadcasts to it."""
         return values if self.n_parts == 1 else values.take(self.codes)
 
+    def members(self) -> list[Integers]:
+        """Return the indices of each part's rows."""
+        # NumPy sorts 16-bit integers in linear time.
+        codes = self.codes.astype(np.min_scalar_type(self.n_parts))
+        ends = np.bincount(self.codes, minlength=self.n_parts).cumsum()
+        return np.split(np.argsort(codes, kind="stable"), ends[:-1])
+
     def split(self, codes: Integers, n_codes: int) -> "Partition":
         """Split each part by `codes`, so that sums reshape to (n_parts, n_codes)."""
         inner = codes if self.n_parts == 1 else self.codes * n_codes + codes

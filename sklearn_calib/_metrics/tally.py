@@ -30,7 +30,7 @@ class Tally:
     @property
     def share(self) -> Floats:
         """The fraction of all weight."""
-        return self.mass / self.mass.sum(axis=-1, keepdims=True)
+        return divide(self.mass, self.mass.sum(axis=-1, keepdims=True))
 
     @property
     def size(self) -> Floats:

@@ -4,13 +4,14 @@ It joins four score tests, each for one way in which probabilities go wrong: the
 level, their slope, mistakes among the surest rows, and any other smooth shape.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy.special import chdtrc
 
-from .._arrays.libraries import Floats, Integers
+from .._arrays.libraries import Flags, Floats, Integers
 from .._maps.logistic import log_odds
 from .._metrics.clusters import Clustering
 from .._metrics.outcome_weights import as_sampled, outcome_ratio, with_same_residuals
@@ -28,6 +29,12 @@ _FEW_MISTAKES = 2
 # A confidence of 0 may be anything below this that was rounded to two decimals.
 _ROUNDING = 0.005
 _EPSILON = np.finfo(np.float64).eps
+
+
+def combined_test(event: Event) -> tuple[float, float, float]:
+    """Return the statistic, -ln(p-value); the p-value; and the statistic's null mean."""
+    pvalue = float(combined_pvalues(event)[0])
+    return math.log(1 / pvalue), pvalue, 1.0
 
 
 def combined_pvalues(event: Event, groups: Integers | None = None) -> Floats:
@@ -59,7 +66,7 @@ def combined_pvalues(event: Event, groups: Integers | None = None) -> Floats:
     # A harmonic mean of p-values is itself one in the tail, however they depend on each
     # other (Wilson 2019). Its odds keep it one further in.
     mean = shares.sum(axis=0) / (shares / pvalues).sum(axis=0)
-    combined = np.where(applies[1], mean / np.maximum(1 - mean, mean), level)
+    combined = np.where(applies[1], mean / np.maximum(1 - mean, mean), mean)
     return np.where(cells.too_few, 1.0, combined)
 
 
@@ -89,7 +96,7 @@ class _Cells:
         return cls(event, cells, tally, Clustering.of(event, parts))
 
     @property
-    def too_few(self) -> Floats | bool:
+    def too_few(self) -> Flags | bool:
         return self.clustering is not None and self.clustering.too_few
 
     @property
@@ -154,7 +161,10 @@ class _Cells:
 
         def mean(of_hit: Floats, of_miss: Floats) -> Floats:
             return divide(
-                np.vecdot(hit_squares * of_hit + (squares - hit_squares) * of_miss, direction**2),
+                np.vecdot(
+                    hit_squares * of_hit + (squares - hit_squares) * of_miss,
+                    direction**2,
+                ),
                 np.vecdot(hits * of_hit + (mass - hits) * of_miss, direction**2),
             )
 

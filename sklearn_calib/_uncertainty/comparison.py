@@ -3,22 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from scipy.special import ndtr, ndtri
-
-from .._arrays.libraries import ArrayLike, Floats
+from .._arrays.libraries import ArrayLike
 from .._formats.stored import Stored
+from .._inputs.frames import column_names
+from .._inputs.layout import pop_layout
 from .._inputs.options import check_fraction
-from .._metrics.bins import check_binning
-from .._metrics.norms import binned_error
 from .._metrics.null import Seed
-from .._metrics.proper import row_losses
 from .._metrics.rows import Rows
-from .._metrics.tally import bin_event
-from .margins import GapNoise, MeanNoise
+from .differences import ece_difference, miscalibration_difference, score_difference
 from .offered import check_offered
 
-_OFFERED = ("ece", "brier", "nll")
+_OFFERED = ("ece", "brier", "nll", "miscalibration")
 
 
 @dataclass(frozen=True)
@@ -57,6 +52,7 @@ def compare_calibration(
     labels: ArrayLike = None,
     pos_label: Any = None,
     sample_weight: ArrayLike = None,
+    clusters: ArrayLike = None,
     random_state: Seed = 0,
     **options: Any,
 ) -> CalibrationComparison:
@@ -71,15 +67,24 @@ def compare_calibration(
         True labels.
     y_proba_a, y_proba_b : array-like of shape (n_samples, n_classes) or (n_samples,)
         The two models' probabilities.
-    metric : {"nll", "brier", "ece"}, default="nll"
-        The metric. ECE needs ``norm="l1"``, and far more rows to show a difference.
-    confidence_level, labels, pos_label, sample_weight, random_state, **options
-        As in `calibration_interval`.
+    metric : {"nll", "brier", "miscalibration", "ece"}, default="nll"
+        NLL and the Brier score tell which model is better, which is also the one that
+        separates the classes better. ``"miscalibration"`` tells which is better
+        calibrated: it is the NLL that a logistic recalibration of `confidence` would
+        remove. ECE needs ``norm="l1"``, and far more rows to show a difference.
+    confidence_level, clusters, random_state, **options
+        As in `calibration_interval`. With fewer than five clusters the p-value is 1.
+    labels, pos_label, sample_weight
+        As in `expected_calibration_error`. Weights may depend on the label.
 
     Returns
     -------
     CalibrationComparison
         The difference, b less a, with its limits and p-value.
+
+    See Also
+    --------
+    calibration_interval : The limits for one model's metric.
 
     Examples
     --------
@@ -90,53 +95,38 @@ def compare_calibration(
     >>> round(result.difference, 2), result.high < 0, result.pvalue < 0.001
     (-0.32, True, True)
     """
+    layout = pop_layout(options)
     options = check_offered("compare_calibration", metric, _OFFERED, options)
     check_fraction("confidence_level", confidence_level)
     a, b = (
-        Rows.check(y_true, proba, labels, pos_label, sample_weight)
+        Rows.check(y_true, proba, labels, pos_label, sample_weight, clusters, **layout)
         for proba in (y_proba_a, y_proba_b)
     )
+    _check_same_columns(y_proba_a, y_proba_b, a, b)
+    if metric in ("brier", "nll"):
+        return CalibrationComparison(*score_difference(a, b, metric, confidence_level))
+    events = a.event(options["confidence"]), b.event(options["confidence"])
     if metric == "ece":
-        return _compare_ece(a, b, confidence_level, options)
-    noise = MeanNoise.of(row_losses(b, metric) - row_losses(a, metric), a.weights)
-    return CalibrationComparison(
-        noise.mean, *noise.interval(confidence_level), noise.pvalue()
-    )
+        difference = ece_difference(*events, confidence_level, options)
+    else:
+        difference = miscalibration_difference(*events, confidence_level)
+    return CalibrationComparison(*difference)
 
 
-@dataclass(frozen=True)
-class _BinnedError:
-    estimate: float
-    #: Each row's residual times the sign of its bin; the plug-in ECE is their mean.
-    terms: Floats
-    noise: GapNoise
-
-
-def _measure(rows: Rows, options: dict[str, Any]) -> _BinnedError:
-    event = rows.event(options["confidence"]).counted()
-    bins, tally = bin_event(
-        event, check_binning(options["n_bins"], options["strategy"])
-    )
-    signs = np.sign(tally.gap).take(bins.index(event.confidence))
-    estimate = float(binned_error(tally, debias=options["debias"]))
-    return _BinnedError(
-        estimate, signs * (event.happened - event.confidence), GapNoise.of(tally)
-    )
-
-
-def _compare_ece(
-    rows_a: Rows, rows_b: Rows, confidence_level: float, options: dict[str, Any]
-) -> CalibrationComparison:
-    a, b = _measure(rows_a, options), _measure(rows_b, options)
-    weights = rows_a.weights
-    paired = MeanNoise.of(
-        b.terms - a.terms, None if weights is None else weights[weights > 0]
-    )
-    error = max(paired.standard_error, 1e-300)
-    # Noise inflates each ECE, so b's can fake a rise, and a's a fall.
-    lowest, highest = paired.mean - b.noise.bias, paired.mean + a.noise.bias
-    margin = float(ndtri((1 + confidence_level) / 2)) * error
-    pvalue = float(2 * ndtr(-max(lowest, -highest, 0) / error))
-    difference = b.estimate - a.estimate
-    low, high = min(lowest - margin, difference), max(highest + margin, difference)
-    return CalibrationComparison(difference, max(low, -1.0), min(high, 1.0), pvalue)
+def _check_same_columns(
+    y_proba_a: ArrayLike, y_proba_b: ArrayLike, a: Rows, b: Rows
+) -> None:
+    """Refuse two frames whose columns would be paired against their names."""
+    names_a, names_b = column_names(y_proba_a), column_names(y_proba_b)
+    if names_a is None or names_b is None:
+        return
+    # Columns whose names are classes were taken by name, and then the classes move too.
+    meaning = dict(zip(names_a, a.predictions.class_names.tolist(), strict=False))
+    for name, label in zip(names_b, b.predictions.class_names.tolist(), strict=False):
+        is_moved = name in meaning and names_a.index(name) != names_b.index(name)
+        if is_moved and (a.predictions.is_multilabel or meaning[name] != label):
+            raise ValueError(
+                f"The column {name!r} is number {names_a.index(name)} in y_proba_a and "
+                f"number {names_b.index(name)} in y_proba_b. Give both frames the same "
+                "order of columns."
+            )

@@ -8,19 +8,32 @@ import numpy as np
 
 from .._arrays.libraries import ArrayLike
 from .._formats.stored import Stored
+from .._inputs.layout import pop_layout
 from .._inputs.options import check_fraction
-from .._inputs.weights import effective_size
 from .._metrics.bins import check_binning
-from .._metrics.columns import tally_classes
+from .._metrics.gap_noise import GapNoise, least_systematic_gap
 from .._metrics.norms import binned_error
 from .._metrics.null import Seed
-from .._metrics.proper import WORST_SURPRISE, accuracy_of, row_losses
-from .._metrics.rows import Rows
-from .._metrics.tally import Tally, bin_event
-from .margins import GapNoise, MeanNoise, least_systematic_gap, proportion_interval
+from .._metrics.proper import WORST_SURPRISE, accuracy_of, row_losses, surprise
+from .._metrics.rows import Event, Rows
+from .._metrics.tally import Tally
+from .binned import binned_errors, classwise_limits
+from .margins import (
+    mean_noises,
+    mistakes_size,
+    proportion_interval,
+    typical_surprise,
+    widest_interval,
+)
 from .offered import check_offered
+from .risk import intercept_limits, ratio_limits, slope_limits
 
-_OFFERED = ("ece", "classwise_ece", "brier", "nll", "accuracy")
+_RISK_LIMITS = {
+    "oe_ratio": ratio_limits,
+    "intercept": intercept_limits,
+    "slope": slope_limits,
+}
+_OFFERED = ("ece", "classwise_ece", "brier", "nll", "accuracy", *_RISK_LIMITS)
 
 
 @dataclass(frozen=True)
@@ -55,6 +68,7 @@ def calibration_interval(
     labels: ArrayLike = None,
     pos_label: Any = None,
     sample_weight: ArrayLike = None,
+    clusters: ArrayLike = None,
     random_state: Seed = 0,
     **options: Any,
 ) -> CalibrationInterval:
@@ -68,21 +82,35 @@ def calibration_interval(
     ----------
     y_true, y_proba
         As in `expected_calibration_error`.
-    metric : {"ece", "classwise_ece", "brier", "nll", "accuracy"}, default="ece"
-        The metric. Binned errors need ``norm="l1"``.
+    metric : str, default="ece"
+        ``"ece"``, ``"classwise_ece"``, ``"brier"``, ``"nll"``, ``"accuracy"``,
+        ``"oe_ratio"``, ``"intercept"`` or ``"slope"``. Binned errors need
+        ``norm="l1"``.
     confidence_level : float, default=0.95
         How often such an interval holds the true value.
     labels, pos_label, sample_weight
-        As in `expected_calibration_error`. The scale of the weights does not matter.
+        As in `expected_calibration_error`. The scale of the weights does not matter,
+        and they may depend on the label, as those of a case-control sample do.
+    clusters : array-like of shape (n_samples,), default=None
+        The patient, image or question of each row, where rows of one depend on each
+        other. With labels of several dimensions, the default is their first axis.
+        Few clusters give wide limits.
     random_state : int, Generator or None, default=0
         Has no effect: every interval here has a closed form.
     **options : dict
-        The metric's own keywords, such as `n_bins`.
+        The metric's own keywords, such as `n_bins`, and the layout keywords of
+        `expected_calibration_error`.
 
     Returns
     -------
     CalibrationInterval
-        The estimate and its limits.
+        The estimate and its limits. Where a slope is infinite or undefined, so that
+        the rows cannot bound it, its limits are -inf and inf.
+
+    See Also
+    --------
+    calibration_test : Whether the error is more than noise.
+    compare_calibration : The interval for a difference between two models.
 
     Examples
     --------
@@ -93,58 +121,71 @@ def calibration_interval(
     >>> round(result.low, 2), round(result.estimate, 2), round(result.high, 2)
     (0.14, 0.2, 0.26)
     """
+    layout = pop_layout(options)
     options = check_offered("calibration_interval", metric, _OFFERED, options)
     check_fraction("confidence_level", confidence_level)
-    rows = Rows.check(y_true, y_proba, labels, pos_label, sample_weight)
+    rows = Rows.check(
+        y_true, y_proba, labels, pos_label, sample_weight, clusters, **layout
+    )
+    if metric in _RISK_LIMITS:
+        event = rows.event(options["confidence"])
+        return risk_interval(event, metric, confidence_level)
     if metric not in ("ece", "classwise_ece"):
         return score_interval(rows, metric, confidence_level)
     binning = check_binning(options["n_bins"], options["strategy"])
-    if metric == "ece":
-        _, tally = bin_event(rows.event(options["confidence"]), binning)
-    else:
-        tally = tally_classes(rows.predictions, binning)
-    return binned_interval(tally, confidence_level, options["debias"])
+    debias = options["debias"]
+    if metric == "classwise_ece":
+        return CalibrationInterval(
+            *classwise_limits(rows.predictions, binning, confidence_level, debias)
+        )
+    event = rows.event(options["confidence"])
+    ece = binned_errors(event, binning, confidence_level, debias)
+    return CalibrationInterval(ece.estimate.item(), ece.low.item(), ece.high.item())
 
 
 def binned_interval(
     tally: Tally, confidence_level: float, debias: bool = False
 ) -> CalibrationInterval:
-    """Return the interval for the ECE of a tally, or the mean of its classes' ECEs."""
-    errors = binned_error(tally)
-    plug_in = float(errors.mean())
-    estimate = float(binned_error(tally, debias=True).mean()) if debias else plug_in
-    noise = GapNoise.of(tally)
-    # A row's outcome moves one class up and one down, which at most doubles a variance.
-    below, above = noise.margins(confidence_level, 2 if errors.ndim else 1)
-    low, high = plug_in - below / errors.size, plug_in + above / errors.size
-    if errors.ndim == 0:
-        low = max(low, least_systematic_gap(tally, noise, confidence_level))
-    return CalibrationInterval(estimate, min(max(low, 0.0), estimate), min(high, 1.0))
+    """Return the interval for the ECE of a tally of independent rows."""
+    plug_in, noise = binned_error(tally), GapNoise.of(tally)
+    estimate = float(binned_error(tally, debias=debias))
+    low = np.maximum(
+        plug_in - noise.below(confidence_level),
+        least_systematic_gap(tally, noise, confidence_level),
+    )
+    high = min(float(plug_in + noise.above(confidence_level)), 1.0)
+    return CalibrationInterval(estimate, float(low.clip(0, estimate)), high)
+
+
+def risk_interval(
+    event: Event, metric: str, confidence_level: float
+) -> CalibrationInterval:
+    """Return the interval for ``"oe_ratio"``, ``"intercept"`` or ``"slope"``."""
+    return CalibrationInterval(*_RISK_LIMITS[metric](event.counted(), confidence_level))
 
 
 def score_interval(
     rows: Rows, metric: str, confidence_level: float
 ) -> CalibrationInterval:
     """Return the interval for accuracy, the Brier score or NLL."""
-    size = effective_size(rows.weights, len(rows))
+    size = mistakes_size(rows, confidence_level)
     if metric == "accuracy":
         accuracy = accuracy_of(rows)
         return CalibrationInterval(
             accuracy, *proportion_interval(accuracy, size, confidence_level)
         )
-    losses, weights = row_losses(rows, metric), rows.weights
-    noise = MeanNoise.of(losses, weights)
-    low, high = noise.interval(confidence_level)
     # A good model's loss lies in rare, sure mistakes, and the sample may hold none. So
     # the upper limit is also taken with one such row added.
     if metric == "brier":
         rare = worst = 1.0 if len(rows.predictions.classes) == 2 else 2.0
     else:
-        rare, worst = math.log(size + 1), WORST_SURPRISE
-    if weights is not None:
-        weights = np.append(weights, weights.sum() / size)
-    _, padded = MeanNoise.of(np.append(losses, rare), weights).interval(
-        confidence_level
+        counted = 1.0 if rows.weights is None else rows.weights
+        if_wrong = typical_surprise(surprise(1 - rows["true_class"]), counted)
+        rare, worst = max(math.log(size + 1), if_wrong), WORST_SURPRISE
+    noises = mean_noises(
+        row_losses(rows, metric), rows.weights, rows.predictions.clusters, [rare], size
     )
-    high = max(min(max(high, padded), worst), noise.mean)
-    return CalibrationInterval(noise.mean, max(low, 0.0), high)
+    mean = noises[0].mean
+    low, _ = widest_interval(noises[:-1] or noises, confidence_level)
+    _, high = widest_interval(noises, confidence_level)
+    return CalibrationInterval(mean, max(low, 0.0), max(min(high, worst), mean))

@@ -6,6 +6,7 @@ The classes of a row exclude each other, so their outcomes cannot be drawn apart
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from .._arrays.blocks import split_rows
 from .._arrays.libraries import Floats, Integers, take, to_host
@@ -13,45 +14,61 @@ from .._inputs.predictions import Predictions
 from .._inputs.probabilities import read_probabilities
 from .._inputs.weights import take_weights
 from .._metrics.bins import Binning, Bins
-from .._metrics.columns import map_classes, tally_classes
+from .._metrics.columns import map_classes
 from .._metrics.null import Random, batch_sizes
 from .._metrics.tally import Tally
 
 _VALUES_AT_ONCE = 2**17
 
 
-def draw_class_hits(
-    predictions: Predictions, binning: Binning, n_draws: int, random: Random
-) -> tuple[Tally, Iterator[Floats]]:
-    """Return the classwise tally, and batches of the hits that drawn labels give it."""
-    tally = tally_classes(predictions, binning)
+def draw_class_residuals(
+    predictions: Predictions,
+    binning: Binning,
+    tally: Tally,
+    class_weights: Floats | None,
+    n_draws: int,
+    random: Random,
+) -> Iterator[Floats]:
+    """Yield batches of the residuals that drawn labels give each class and bin.
+
+    With `class_weights`, a class was sampled that much less often, and a drawn label
+    brings its own weight.
+    """
     bins = binning.fixed or map_classes(
         lambda _, e: binning.bins_for(e.confidence, e.weights), predictions
     )
     order = _canonical_order(predictions)
     n_classes, n_bins = tally.mass.shape
 
-    def draw(size: int) -> Floats:
-        hits = np.zeros(size * n_classes * n_bins)
-        offsets = np.arange(size) * (n_classes * n_bins)
+    def add_block(sums: Floats, indices: Integers) -> None:
+        size = len(sums)
+        block = _read_rows(predictions, indices)
+        slots = _slots(block, bins) + np.arange(n_classes) * n_bins
+        chances = block if class_weights is None else block / class_weights
+        drawn = _draw_columns(chances, size, random)
+        weights = take_weights(predictions.weights, indices)
+        if weights is not None:
+            weights = np.broadcast_to(weights[:, None], drawn.shape)
+        if weights is not None and class_weights is not None:
+            seen = class_weights[predictions.truth[indices], None]
+            weights = weights * class_weights[drawn] / seen
+            starts = np.arange(len(indices) + 1) * n_classes
+            shape = len(indices), sums.shape[1]
+            sums -= weights.T @ csr_array((block.ravel(), slots.ravel(), starts), shape)
+        hit = slots.take(drawn + np.arange(len(indices))[:, None] * n_classes)
+        hit += np.arange(size) * sums.shape[1]
+        np.add.at(
+            sums.ravel(), hit.ravel(), 1.0 if weights is None else weights.ravel()
+        )
+
+    for size in batch_sizes(n_draws, max(n_classes * n_bins // 4, 8)):
+        sums = np.zeros((size, n_classes * n_bins))
+        if class_weights is None:
+            sums -= tally.sums[2].ravel()
         step = max(_VALUES_AT_ONCE // max(size, n_classes), 1)
         for start in range(0, len(order), step):
-            indices = order[start : start + step]
-            block = _read_rows(predictions, indices)
-            slots = _slots(block, bins) + np.arange(n_classes) * n_bins
-            drawn = (
-                _draw_columns(block, size, random)
-                + np.arange(len(indices))[:, None] * n_classes
-            )
-            weights = take_weights(predictions.weights, indices)
-            np.add.at(
-                hits,
-                (slots.take(drawn) + offsets).ravel(),
-                1.0 if weights is None else weights.repeat(size),
-            )
-        return hits.reshape(size, n_classes, n_bins)
-
-    return tally, map(draw, batch_sizes(n_draws, max(n_classes * n_bins // 4, 8)))
+            add_block(sums, order[start : start + step])
+        yield sums.reshape(size, n_classes, n_bins)
 
 
 def _canonical_order(predictions: Predictions) -> Integers:

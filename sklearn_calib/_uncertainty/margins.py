@@ -1,18 +1,18 @@
-"""How far a mean over rows, or a sum of gaps over bins, may be from its true value."""
+"""How far a mean over rows may be from its true value."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import betaincinv, ndtri, stdtr, stdtrit
+from scipy.special import betaincinv, ndtr, stdtr, stdtrit
 
-from .._arrays.libraries import Floats
+from .._arrays.libraries import Floats, Integers
 from .._inputs.weights import Weights, effective_size, weighted_mean, weighted_sum
-from .._metrics.norms import MEAN_OF_FOLDED, noise_in_ece
-from .._metrics.tally import Tally
-
-# A gap of this many standard errors is taken to have its true sign.
-_SURE = 2.5
+from .._metrics.clusters import MIN_CLUSTERS
+from .._metrics.rows import Rows
+from .._metrics.sampling import tally_whole
+from .._metrics.tally import divide
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,10 @@ class MeanNoise:
             self.mean + above * self.standard_error,
         )
 
+    def student_margin(self, z: float) -> float:
+        """Return the margin that is passed as rarely as `z` by a normal variable."""
+        return -float(stdtrit(self.size - 1, ndtr(-z))) * self.standard_error
+
     def pvalue(self) -> float:
         """Return 1 less the highest confidence level whose interval leaves out 0."""
         if self.standard_error == 0:
@@ -70,69 +74,52 @@ class MeanNoise:
         return 3 * shifted / (root**2 + root + 1)
 
 
-@dataclass(frozen=True)
-class GapNoise:
-    """What noise does to a plug-in ECE, summed over one or more rows of bins."""
+def mean_noises(
+    values: Floats,
+    weights: Weights,
+    clusters: Integers | None,
+    unseen: Iterable[float] = (),
+    size: float = 1.0,
+) -> list[MeanNoise]:
+    """Return the noise in the mean of the values, under each plausible account.
 
-    #: The most that noise adds on average, through bins whose sign it can flip.
-    bias: float
-    #: What noise is likely to have added.
-    likely_bias: float
-    #: The variance of the ECE if every sign were known.
-    variance: float
-    #: The part of `variance` from bins whose sign is not sure.
-    unsure_variance: float
-    size: float
-
-    @classmethod
-    def of(cls, tally: Tally) -> "GapNoise":
-        """Estimate it from the tally."""
-        share, gap = tally.share, np.abs(tally.gap)
-        size = float(tally.pooled().size.mean())
-        # A few rows can show no spread at all, so the stated one is a lower limit.
-        spread = np.maximum(*(p * (1 - p) for p in (tally.frequency, tally.confidence)))
-        error = np.sqrt(spread / tally.size)
-        unsure = share * error * (gap < _SURE * error)
-        between = (share * gap**2).sum(axis=-1) - (share * gap).sum(axis=-1) ** 2
-        variance = np.square(share * error).sum() + max(between.sum(), 0) / size
-        return cls(
-            MEAN_OF_FOLDED * float(unsure.sum()),
-            float(noise_in_ece(tally).sum()),
-            float(variance),
-            float(np.square(unsure).sum()),
-            size,
-        )
-
-    def margins(
-        self, confidence_level: float, overlap: float = 1
-    ) -> tuple[float, float]:
-        """Return how far below and above the plug-in value the truth may be.
-
-        `overlap` is the most by which dependence between rows of bins multiplies the
-        variance of their sum.
-        """
-        z = float(ndtri((1 + confidence_level) / 2))
-        folded = self.variance - MEAN_OF_FOLDED**2 * self.unsure_variance
-        above = z * math.sqrt(overlap * self.variance) - self.likely_bias / 2
-        # A sample may have missed a rare kind of mistake altogether.
-        above = max(above, overlap * z**2 / self.size)
-        return self.bias + z * math.sqrt(overlap * max(folded, 0)), above
-
-
-def least_systematic_gap(
-    tally: Tally, noise: GapNoise, confidence_level: float
-) -> float:
-    """Return a lower limit for ECE from the two commonest patterns of gaps.
-
-    All bins may be off in one direction, or all towards the middle or away from it.
-    Signs that are fixed beforehand let noise cancel between bins, where each bin alone
-    shows nothing. The four one-sided limits share the upper tail's error probability,
-    which goes unused near an ECE of 0.
+    The first takes the rows to be independent, and the next the clusters. A sample may
+    also have missed a rare kind of row, so each of the others adds one row with an
+    `unseen` value. It weighs as much as one of `size` rows.
     """
-    signed = tally.share * tally.gap
-    systematic = max(abs(signed.sum()), abs(signed @ np.sign(tally.confidence - 0.5)))
-    z = ndtri(1 - (1 - confidence_level) / 8)
-    return float(systematic - z * math.sqrt(noise.variance))
+    noises = [MeanNoise.of(values, weights)]
+    if clusters is not None and np.bincount(clusters).max() > 1:
+        mass = np.bincount(clusters, weights).astype(np.float64)
+        if np.count_nonzero(mass) < MIN_CLUSTERS:
+            return [replace(noises[0], standard_error=math.inf, skew=0.0)]
+        totals = np.bincount(clusters, values if weights is None else values * weights)
+        values, weights = divide(totals, mass), mass
+        noises.append(MeanNoise.of(values, weights))
+    if weights is not None:
+        weights = np.append(weights, weights.sum() / size)
+    return noises + [MeanNoise.of(np.append(values, row), weights) for row in unseen]
+
+
+def mistakes_size(rows: Rows, confidence_level: float) -> float:
+    """Return how many independent, unweighted rows would tell the accuracy as well."""
+    if rows.weights is None and rows.predictions.clusters is None:
+        return len(rows)
+    return float(tally_whole(rows.event("top_label"), confidence_level).size[0])
+
+
+def widest_interval(
+    noises: Iterable[MeanNoise], confidence_level: float
+) -> tuple[float, float]:
+    """Return the smallest interval that holds those of all `noises`."""
+    lows, highs = zip(*(n.interval(confidence_level) for n in noises), strict=True)
+    return min(lows), max(highs)
+
+
+def typical_surprise(values: Floats, chance: Floats | float) -> float:
+    """Return the size of the positive values that make up most of their expected sum."""
+    positive = np.maximum(values, 0)
+    parts = positive * chance
+    return weighted_sum(positive, parts) / max(float(parts.sum()), 1e-300)
 
 
 def proportion_interval(

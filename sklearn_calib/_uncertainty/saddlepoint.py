@@ -28,7 +28,9 @@ def tilt(
     target = score + np.vecdot(weighted, chance)
     step = low = np.zeros_like(score)
     high = np.full_like(score, np.inf)
-    tolerance = 1e-8 * divide(score**2, np.vecdot(weighted * direction, chance * (1 - chance)))
+    tolerance = 1e-8 * divide(
+        score**2, np.vecdot(weighted * direction, chance * (1 - chance))
+    )
     for i in range(_STEPS + 1):
         shift = step[..., None] * direction
         tilted = 1 / (1 + odds_against * np.exp(-shift.clip(-300, 300)))

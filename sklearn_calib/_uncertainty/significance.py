@@ -1,26 +1,23 @@
 """Test a calibration error against the errors of a perfectly calibrated model."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from .._arrays.libraries import ArrayLike, Floats
+from .._arrays.libraries import ArrayLike
 from .._formats.stored import Stored
+from .._inputs.layout import pop_layout
 from .._inputs.options import check_count
-from .._inputs.weights import effective_size, total_weight
-from .._metrics.bins import Bins, check_binning, fixed_bins
-from .._metrics.norms import Norm, binned_error
-from .._metrics.null import Random, Seed, check_seed, draw_residuals
+from .._metrics.bins import Bins, check_binning
+from .._metrics.norms import Norm
+from .._metrics.null import Random, Seed, check_seed
 from .._metrics.rows import Event, Rows
-from .._metrics.smooth import grid_errors, smooth_error
-from .._metrics.tally import Tally, bin_event, tally_slots
-from .label_draws import draw_class_hits
+from .._metrics.tally import Tally, bin_event
+from .combined import combined_test
 from .offered import check_offered
+from .resampled import resample_binned, resample_classwise, resample_smooth
 
 MAX_RESAMPLES = 1_000_000
-_OFFERED = ("ece", "classwise_ece", "smooth_ece")
+_OFFERED = ("ece", "classwise_ece", "smooth_ece", "combined")
 
 
 @dataclass(frozen=True)
@@ -30,11 +27,11 @@ class CalibrationTest(Stored):
     Attributes
     ----------
     statistic : float
-        The metric on these rows.
+        The metric on these rows. For the combined test it is ``-ln(pvalue)``.
     pvalue : float
         How often a calibrated model would score at least as badly.
     noise_floor : float
-        What a calibrated model would score on average.
+        What a calibrated model would score on average: 1 for the combined test.
 
     Examples
     --------
@@ -57,6 +54,7 @@ def calibration_test(
     labels: ArrayLike = None,
     pos_label: Any = None,
     sample_weight: ArrayLike = None,
+    clusters: ArrayLike = None,
     random_state: Seed = 0,
     **options: Any,
 ) -> CalibrationTest:
@@ -70,22 +68,33 @@ def calibration_test(
     ----------
     y_true, y_proba
         As in `expected_calibration_error`.
-    metric : {"ece", "classwise_ece", "smooth_ece"}, default="ece"
-        The error to test.
+    metric : {"ece", "combined", "classwise_ece", "smooth_ece"}, default="ece"
+        The error to test. ``"combined"`` is the test behind the report's verdict, and
+        detects the most. It looks for a wrong level, a wrong slope, mistakes among the
+        surest rows and any other smooth shape. It needs no bins and no draws.
     n_resamples : int, default=999
         The number of draws, at most 1,000,000. The smallest p-value is
         ``1 / (n_resamples + 1)``.
     labels, pos_label, sample_weight
-        As in `expected_calibration_error`. The scale of the weights does not matter.
+        As in `expected_calibration_error`. The scale of the weights does not matter,
+        and they may depend on the label, as those of a case-control sample do.
+    clusters : array-like of shape (n_samples,), default=None
+        As in `calibration_interval`. With fewer than five clusters the p-value is 1.
     random_state : int, Generator or None, default=0
         The source of the draws. The default gives the same result every time.
     **options : dict
-        The metric's own keywords, such as `n_bins`.
+        The metric's own keywords, such as `n_bins`, and the layout keywords of
+        `expected_calibration_error`.
 
     Returns
     -------
     CalibrationTest
         The error, its p-value and its noise floor.
+
+    See Also
+    --------
+    calibration_interval : How large the error may be.
+    calibration_report : A verdict from the test and the interval together.
 
     Examples
     --------
@@ -98,29 +107,26 @@ def calibration_test(
     >>> calibration_test(y * 20, [0.5] * 200).pvalue
     0.001
     """
+    layout = pop_layout(options)
     options = check_offered(
         "calibration_test", metric, _OFFERED, options, ("l1", "l2", "max")
     )
     n_draws = check_count("n_resamples", n_resamples, MAX_RESAMPLES)
     random = check_seed(random_state)
-    rows = Rows.check(y_true, y_proba, labels, pos_label, sample_weight)
-    if metric == "smooth_ece":
-        return _smooth_test(
-            rows.event(options["confidence"]).counted(), n_draws, random
-        )
-    binning = check_binning(options["n_bins"], options["strategy"])
-    norm, debias = options["norm"], options["debias"]
-    if metric == "ece":
-        event = rows.event(options["confidence"]).counted()
-        return binned_test(
-            event, *bin_event(event, binning), n_draws, random, norm, debias
-        )
-    tally, draws = draw_class_hits(rows.predictions, binning, n_draws, random)
-    errors = (
-        binned_error(tally.with_hits(hits), norm, debias).mean(axis=-1)
-        for hits in draws
+    rows = Rows.check(
+        y_true, y_proba, labels, pos_label, sample_weight, clusters, **layout
     )
-    return _judge(float(binned_error(tally, norm, debias).mean()), errors)
+    if metric in ("combined", "smooth_ece"):
+        event = rows.event(options["confidence"]).counted()
+        if metric == "combined":
+            return CalibrationTest(*combined_test(event))
+        return CalibrationTest(*resample_smooth(event, n_draws, random))
+    binning = check_binning(options["n_bins"], options["strategy"])
+    how = n_draws, random, options["norm"], options["debias"]
+    if metric == "classwise_ece":
+        return CalibrationTest(*resample_classwise(rows.predictions, binning, *how))
+    event = rows.event(options["confidence"]).counted()
+    return binned_test(event, *bin_event(event, binning), *how)
 
 
 def binned_test(
@@ -133,34 +139,6 @@ def binned_test(
     debias: bool = False,
 ) -> CalibrationTest:
     """Test the binned error of an event that has no rows of weight 0."""
-    draws = draw_residuals(
-        event, bins.index(event.confidence), len(bins), n_draws, random
-    )
-    errors = (
-        binned_error(tally.with_hits(tally.sums[2] + drawn), norm, debias)
-        for drawn in draws
-    )
-    return _judge(float(binned_error(tally, norm, debias)), errors)
-
-
-def _smooth_test(event: Event, n_draws: int, random: Random) -> CalibrationTest:
-    n_rows = len(event.happened)
-    # The kernel of a calibrated model narrows with the cube root of the rows. This grid
-    # is several times finer, and the real outcomes are judged on it too.
-    n_cells = 2 ** round(np.log2(16 * np.cbrt(effective_size(event.weights, n_rows))))
-    cells = fixed_bins(n_cells).index(event.confidence)
-    total = total_weight(event.weights, n_rows)
-    sums = tally_slots(event, cells, n_cells).sums
-    draws = draw_residuals(event, cells, n_cells, n_draws, random)
-    observed = float(grid_errors((sums[3] - sums[2]) / total, 9))
-    result = _judge(observed, (grid_errors(drawn / total, 9) for drawn in draws))
-    return CalibrationTest(smooth_error(event), result.pvalue, result.noise_floor)
-
-
-def _judge(statistic: float, batches: Iterable[Floats]) -> CalibrationTest:
-    drawn = np.concatenate(list(batches))
-    # Outcomes are counts, so draws often tie with the statistic, up to rounding.
-    as_bad = np.count_nonzero(drawn >= statistic * (1 - 1e-9) - 1e-15)
     return CalibrationTest(
-        statistic, (int(as_bad) + 1) / (len(drawn) + 1), float(drawn.mean())
+        *resample_binned(event, bins, tally, n_draws, random, norm, debias)
     )
