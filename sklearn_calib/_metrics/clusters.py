@@ -69,7 +69,7 @@ class ClusterEffect:
 
 @dataclass(frozen=True)
 class Clustering:
-    """The pieces that the parts of the rows, such as bins or groups, cut clusters in."""
+    """Clusters, cut into a piece for each part of the rows, such as a bin or group."""
 
     #: Rows by part, rows by piece, and pieces by part.
     parts: Partition

@@ -1,6 +1,6 @@
 """What sampling noise does to a binned error, and how large the true one may be."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -73,9 +73,9 @@ class GapNoise:
         )
 
     def summed(self) -> Self:
-        """Return the noise in the sum of the rows' errors, as if they were unrelated."""
-        *additive, _ = (getattr(self, field.name).sum() for field in fields(self))
-        return type(self)(*additive, self.row_share.mean())
+        """Return the noise in the sum of the errors, as if they were independent."""
+        sums = {name: values.sum() for name, values in vars(self).items()}
+        return replace(self, **sums | {"row_share": self.row_share.mean()})
 
     def below(self, confidence_level: float) -> Floats:
         """Return how far below the plug-in value the truth may be."""

@@ -75,7 +75,7 @@ def class_weights(rows: Rows) -> Floats | None:
 
 
 def _contrast(counts: Floats, sums: Floats) -> tuple[Floats, Floats]:
-    """Return each stratum's mean with the event less that without, and its precision."""
+    """Return each stratum's mean for hits less that for misses, and its precision."""
     means = divide(sums, counts)
     return means[:, 1] - means[:, 0], divide(counts.prod(axis=1), counts.sum(axis=1))
 

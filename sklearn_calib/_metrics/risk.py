@@ -1,4 +1,4 @@
-"""What a validation of a risk model reports: observed over expected, and a logistic fit."""
+"""What a validation of a risk model reports: O/E, the intercept and the slope."""
 
 import math
 from dataclasses import dataclass

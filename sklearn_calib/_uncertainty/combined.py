@@ -32,7 +32,7 @@ _EPSILON = np.finfo(np.float64).eps
 
 
 def combined_test(event: Event) -> tuple[float, float, float]:
-    """Return the statistic, -ln(p-value); the p-value; and the statistic's null mean."""
+    """Return -ln(p-value) as the statistic, the p-value, and the statistic's mean."""
     pvalue = float(combined_pvalues(event)[0])
     return math.log(1 / pvalue), pvalue, 1.0
 
@@ -53,7 +53,7 @@ def combined_pvalues(event: Event, groups: Integers | None = None) -> Floats:
     shape = cells.pvalues(chance, worst_shape, np.maximum(n_shapes, 1))
 
     size = cells.tally.pooled().size
-    surprise = (1 - 2 * chance) / (chance * (1 - chance) + _FEW_MISTAKES / size)
+    surprise: Floats = (1 - 2 * chance) / (chance * (1 - chance) + _FEW_MISTAKES / size)
     ones = np.ones_like(chance)
     surprise = _orthonormal(np.stack([ones, surprise], axis=1), variance)[0][:, 1]
     sure = cells.pvalues(chance, surprise) / 2
@@ -173,7 +173,7 @@ class _Cells:
 
 
 def _smooth_terms(chance: Floats, variance: Floats) -> Floats:
-    """Return 1, the log-odds, and cosines of the share of the variance below a level."""
+    """Return 1, the log-odds, and cosines of each level's cumulative variance."""
     ranks = divide(
         variance.cumsum(axis=1) - variance / 2, variance.sum(axis=1, keepdims=True)
     )
@@ -181,7 +181,7 @@ def _smooth_terms(chance: Floats, variance: Floats) -> Floats:
     return np.insert(cosines.transpose(0, 2, 1), 1, log_odds(chance), axis=1)
 
 
-def _orthonormal(terms: Floats, variance: Floats) -> tuple[Floats, Floats]:
+def _orthonormal(terms: Floats, variance: Floats) -> tuple[Floats, Flags]:
     """Make each group's terms uncorrelated in turn, with variance 1 (Gram-Schmidt).
 
     A term that the earlier ones span becomes 0. Also return which terms are left.
@@ -194,4 +194,4 @@ def _orthonormal(terms: Floats, variance: Floats) -> tuple[Floats, Floats]:
         norm = np.vecdot(rest**2, variance)
         is_new = norm > 1e-8 * variance.sum(axis=1)
         basis[:, j] = divide(rest, np.sqrt(norm * is_new)[:, None])
-    return basis, basis.any(axis=2)
+    return basis, np.count_nonzero(basis, axis=2) > 0

@@ -7,6 +7,7 @@ from .._arrays.libraries import ArrayLike
 from .._formats.stored import Stored
 from .._inputs.frames import column_names
 from .._inputs.layout import pop_layout
+from .._inputs.names import column_order
 from .._inputs.options import check_fraction
 from .._metrics.null import Seed
 from .._metrics.rows import Rows
@@ -117,16 +118,14 @@ def _check_same_columns(
     y_proba_a: ArrayLike, y_proba_b: ArrayLike, a: Rows, b: Rows
 ) -> None:
     """Refuse two frames whose columns would be paired against their names."""
-    names_a, names_b = column_names(y_proba_a), column_names(y_proba_b)
-    if names_a is None or names_b is None:
+    order = column_order(y_proba_b, column_names(y_proba_a))
+    if order is None:
         return
-    # Columns whose names are classes were taken by name, and then the classes move too.
-    meaning = dict(zip(names_a, a.predictions.class_names.tolist(), strict=False))
-    for name, label in zip(names_b, b.predictions.class_names.tolist(), strict=False):
-        is_moved = name in meaning and names_a.index(name) != names_b.index(name)
-        if is_moved and (a.predictions.is_multilabel or meaning[name] != label):
-            raise ValueError(
-                f"The column {name!r} is number {names_a.index(name)} in y_proba_a and "
-                f"number {names_b.index(name)} in y_proba_b. Give both frames the same "
-                "order of columns."
-            )
+    # Where the names are those of classes, each frame was read by its own names.
+    classes_a, classes_b = a.predictions.classes, b.predictions.classes
+    if a.predictions.is_multilabel or classes_a.tolist() != classes_b[order].tolist():
+        raise ValueError(
+            "y_proba_a and y_proba_b have the same columns in different orders: "
+            f"{column_names(y_proba_a)} and {column_names(y_proba_b)}. Give them one "
+            "order, that of the classes."
+        )

@@ -14,7 +14,8 @@ from .._metrics.bins import check_binning
 from .._metrics.gap_noise import GapNoise, gap_errors
 from .._metrics.norms import binned_error
 from .._metrics.partition import row_weights
-from .._metrics.proper import row_losses, surprise
+from .._metrics.proper import row_losses
+from .._metrics.reductions import surprise
 from .._metrics.risk import Recalibration
 from .._metrics.rows import Event, Rows
 from .._metrics.sampling import tally_sample, tally_whole
@@ -38,9 +39,9 @@ def score_difference(
     a: Rows, b: Rows, metric: str, confidence_level: float
 ) -> Difference:
     """Compare the Brier score or NLL."""
-    for rows in (a, b):
-        rows.load("true_class", *(["squared_error"] if metric == "brier" else []))
-    right_a, right_b = a["true_class"], b["true_class"]
+    if metric == "brier":
+        a, b = (rows.load("true_class", "squared_error") for rows in (a, b))
+    right_a, right_b = (np.exp(-row_losses(rows, "nll")) for rows in (a, b))
     if metric == "nll":
         otherwise = surprise(1 - right_b) - surprise(1 - right_a)
     else:

@@ -14,7 +14,8 @@ from .._metrics.bins import check_binning
 from .._metrics.gap_noise import GapNoise, least_systematic_gap
 from .._metrics.norms import binned_error
 from .._metrics.null import Seed
-from .._metrics.proper import WORST_SURPRISE, accuracy_of, row_losses, surprise
+from .._metrics.proper import accuracy_of, row_losses
+from .._metrics.reductions import WORST_SURPRISE, surprise
 from .._metrics.rows import Event, Rows
 from .._metrics.tally import Tally
 from .binned import binned_errors, classwise_limits
@@ -119,7 +120,7 @@ def calibration_interval(
     >>> from sklearn_calib import calibration_interval
     >>> result = calibration_interval([1] * 140 + [0] * 60, [0.9] * 200)
     >>> round(result.low, 2), round(result.estimate, 2), round(result.high, 2)
-    (0.14, 0.2, 0.26)
+    (0.14, 0.2, 0.27)
     """
     layout = pop_layout(options)
     options = check_offered("calibration_interval", metric, _OFFERED, options)
@@ -174,17 +175,16 @@ def score_interval(
         return CalibrationInterval(
             accuracy, *proportion_interval(accuracy, size, confidence_level)
         )
+    losses = row_losses(rows, metric)
     # A good model's loss lies in rare, sure mistakes, and the sample may hold none. So
     # the upper limit is also taken with one such row added.
     if metric == "brier":
         rare = worst = 1.0 if len(rows.predictions.classes) == 2 else 2.0
     else:
         counted = 1.0 if rows.weights is None else rows.weights
-        if_wrong = typical_surprise(surprise(1 - rows["true_class"]), counted)
+        if_wrong = typical_surprise(surprise(-np.expm1(-losses)), counted)
         rare, worst = max(math.log(size + 1), if_wrong), WORST_SURPRISE
-    noises = mean_noises(
-        row_losses(rows, metric), rows.weights, rows.predictions.clusters, [rare], size
-    )
+    noises = mean_noises(losses, rows.weights, rows.predictions.clusters, [rare], size)
     mean = noises[0].mean
     low, _ = widest_interval(noises[:-1] or noises, confidence_level)
     _, high = widest_interval(noises, confidence_level)

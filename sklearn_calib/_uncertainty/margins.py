@@ -93,7 +93,7 @@ def mean_noises(
         if np.count_nonzero(mass) < MIN_CLUSTERS:
             return [replace(noises[0], standard_error=math.inf, skew=0.0)]
         totals = np.bincount(clusters, values if weights is None else values * weights)
-        values, weights = divide(totals, mass), mass
+        values, weights = divide(totals.astype(np.float64), mass), mass
         noises.append(MeanNoise.of(values, weights))
     if weights is not None:
         weights = np.append(weights, weights.sum() / size)
@@ -116,7 +116,7 @@ def widest_interval(
 
 
 def typical_surprise(values: Floats, chance: Floats | float) -> float:
-    """Return the size of the positive values that make up most of their expected sum."""
+    """Return the size of the positive values that make up most of their mean."""
     positive = np.maximum(values, 0)
     parts = positive * chance
     return weighted_sum(positive, parts) / max(float(parts.sum()), 1e-300)

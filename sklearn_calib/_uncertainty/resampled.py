@@ -118,8 +118,8 @@ def _check_work(predictions: Predictions, binning: Binning, n_draws: int) -> Non
     if binning.fixed is None and n_classes > max(n_rows, _MAX_QUANTILE_CLASSES):
         raise ValueError(
             f"strategy='quantile' chooses bins for each of {n_classes:,} classes, and "
-            f"{n_rows:,} rows cannot fill them. Use strategy='uniform', or test the top "
-            "label with metric='combined'."
+            f"{n_rows:,} rows cannot fill them. Use strategy='uniform', or test the "
+            "top label with metric='combined'."
         )
     if n_classes * binning.n_bins * n_draws > _MAX_CLASSWISE_WORK:
         raise ValueError(
@@ -214,7 +214,7 @@ def _are_clustered(clusters: Integers | None) -> bool:
 
 
 def _sum_clusters(event: Event, slots: Integers, n_slots: int, n_units: int) -> Floats:
-    """Return each slot's residuals in each cluster, merging clusters if they are many."""
+    """Return each slot's residuals in each cluster; many clusters are merged."""
     assert event.clusters is not None
     cells = merged_clusters(event.clusters, n_units).split(slots, n_slots)
     return cells.sum(event.residuals()).reshape(n_units, n_slots)

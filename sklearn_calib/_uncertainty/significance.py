@@ -122,11 +122,17 @@ def calibration_test(
             return CalibrationTest(*combined_test(event))
         return CalibrationTest(*resample_smooth(event, n_draws, random))
     binning = check_binning(options["n_bins"], options["strategy"])
-    how = n_draws, random, options["norm"], options["debias"]
+    how: tuple[int, Random, Norm, bool] = (
+        n_draws,
+        random,
+        options["norm"],
+        options["debias"],
+    )
     if metric == "classwise_ece":
         return CalibrationTest(*resample_classwise(rows.predictions, binning, *how))
     event = rows.event(options["confidence"]).counted()
-    return binned_test(event, *bin_event(event, binning), *how)
+    bins, tally = bin_event(event, binning)
+    return binned_test(event, bins, tally, *how)
 
 
 def binned_test(
