@@ -20,6 +20,11 @@ from ._metrics.binned import classwise_calibration_error, expected_calibration_e
 from ._metrics.curve import ReliabilityCurve, reliability_curve
 from ._metrics.decomposition import ScoreDecomposition, decompose_score
 from ._metrics.proper import brier_loss, negative_log_likelihood
+from ._metrics.risk import (
+    calibration_intercept,
+    calibration_slope,
+    observed_expected_ratio,
+)
 from ._metrics.selective import (
     RiskCoverageCurve,
     augrc,
@@ -59,8 +64,10 @@ __all__ = [
     "aurc",
     "brier_loss",
     "brier_scorer",
+    "calibration_intercept",
     "calibration_interval",
     "calibration_report",
+    "calibration_slope",
     "calibration_test",
     "classwise_calibration_error",
     "classwise_ece_scorer",
@@ -73,6 +80,7 @@ __all__ = [
     "make_calibration_scorer",
     "negative_log_likelihood",
     "nll_scorer",
+    "observed_expected_ratio",
     "reliability_curve",
     "risk_coverage_curve",
     "smooth_calibration_error",
