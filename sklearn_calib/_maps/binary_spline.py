@@ -20,7 +20,7 @@ from .._inputs.logits import margin_columns
 from .base import Map
 from .held_out import HeldOut, Scores
 from .logistic import fit_logistic
-from .start import FREE_WIDTH, Start, has_clear_bias
+from .start import FREE_WIDTH, Start, has_clear_bias, prior_shift
 from .tails import TINY_FLOOR, read_tails
 from .temperature import TemperatureMap, best_temperature
 
@@ -50,7 +50,7 @@ class BinarySpline(Map):
         """Return the fitted curve, for classes with the shares `prior`."""
         start = Start.at(best_temperature(held_out), with_intercepts=not keep_order)
         scale, knots = start.scale, np.array([-1.0, 0.0, 1.0])
-        shift = np.diff(start.shift_to(prior))
+        shift = np.diff(prior_shift(start.counts, prior))
         if start.is_final:
             return cls(
                 scale, knots, knots / scale.temperature + shift * (not keep_order)

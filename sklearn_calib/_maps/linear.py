@@ -22,7 +22,7 @@ from .held_out import HeldOut, Scores
 from .likelihood import Block, Likelihood, beats_chance, read_blocks
 from .moments import Moments
 from .solver import Width
-from .start import Start
+from .start import Start, prior_shift
 from .temperature import TemperatureMap, best_temperature
 from .terms import (
     INTERCEPT_WIDTH,
@@ -66,7 +66,9 @@ class LinearMap(Map):
                 else:
                     scale, intercept = start.give_up()
         penalty = 1 / (n_rows * width**2) if alpha == "auto" else alpha
-        return cls(scale, coef, intercept + start.shift_to(prior), float(penalty))
+        return cls(
+            scale, coef, intercept + prior_shift(start.counts, prior), float(penalty)
+        )
 
     def transform(self, scores: Scores, span: slice) -> Array:
         x, rest = _split(self.scale.transform(scores, span), full=self.coef.ndim == 2)

@@ -21,7 +21,7 @@ from .held_out import HeldOut, Scores
 from .likelihood import Block, Likelihood, add_up, beats_chance, read_blocks
 from .moments import Moments
 from .solver import Width
-from .start import Start
+from .start import Start, prior_shift
 from .tails import read_tails, with_tails
 from .temperature import TemperatureMap, best_temperature
 from .terms import (
@@ -61,7 +61,7 @@ class MulticlassSpline(Map):
         """Return the most probable map, for classes with the shares `prior`."""
         fit = with_tails(best_temperature(held_out))
         start = Start.at(fit, with_intercepts=not keep_order)
-        shift = start.shift_to(prior)
+        shift = prior_shift(start.counts, prior)
         if keep_order:
             # A shift would change predictions, so the rows are reweighted instead.
             weights = start.weights * np.exp(shift)[start.problem.truth]

@@ -53,16 +53,17 @@ class Start:
         logs = np.log(np.where(self.counts > 0, self.counts, 0.5))
         return flat, logs - logs.mean()
 
-    def shift_to(self, prior: Floats | None) -> Floats:
-        """Return what to add to each logit where the classes have these shares.
 
-        The rows give no share to a class that they lack, so it is not shifted.
-        """
-        shift, present = np.zeros(len(self.counts)), self.counts > 0
-        if prior is not None:
-            old, new = self.counts[present], prior[present]
-            shift[present] = np.log(new / new.sum()) - np.log(old / old.sum())
-        return shift
+def prior_shift(counts: Floats, prior: Floats | None) -> Floats:
+    """Return what to add to each logit where classes have the shares `prior`.
+
+    `counts` gives no share to a class that the rows lack, so it is not shifted.
+    """
+    shift, present = np.zeros(len(counts)), counts > 0
+    if prior is not None:
+        old, new = counts[present], prior[present]
+        shift[present] = np.log(new / new.sum()) - np.log(old / old.sum())
+    return shift
 
 
 def has_clear_bias(counts: Floats, expected: Floats, variance: Floats) -> Flags:
