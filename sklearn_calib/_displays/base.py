@@ -1,4 +1,4 @@
-"""The ways to make a display, from a classifier, predictions or cross-validation."""
+"""The ways to make a display, from a classifier or from cross-validation."""
 
 import inspect
 from typing import Any, ClassVar, Self
@@ -11,7 +11,7 @@ from .._wrapping.scores import predictions_of
 
 
 class Display:
-    """Base of the displays. A subclass has `_compute` and `plot`."""
+    """Base of the displays, which add `from_predictions`, `_compute` and `plot`."""
 
     #: The keywords of `_compute`.
     _curve_options: ClassVar[set[str]]
@@ -29,6 +29,7 @@ class Display:
         *,
         pos_label: Any = None,
         sample_weight: ArrayLike = None,
+        clusters: ArrayLike = None,
         name: str | None = None,
         **options: Any,
     ) -> Self:
@@ -42,6 +43,9 @@ class Display:
             Rows that it has not seen, and their labels.
         pos_label, sample_weight
             As in `expected_calibration_error`.
+        clusters : array-like of shape (n_samples,), default=None
+            The patient, image or question that each row belongs to. Intervals allow for
+            rows of one cluster being alike.
         name : str, default=None
             The name in the legend; by default, that of the classifier's class.
         **options : dict
@@ -52,42 +56,9 @@ class Display:
         display
             The display, drawn.
         """
-        rows = Rows(predictions_of(estimator, X, y, pos_label, sample_weight))
-        return cls._draw(
-            rows, type(estimator).__name__ if name is None else name, options
-        )
-
-    @classmethod
-    def from_predictions(
-        cls,
-        y_true: ArrayLike,
-        y_proba: ArrayLike,
-        *,
-        labels: ArrayLike = None,
-        pos_label: Any = None,
-        sample_weight: ArrayLike = None,
-        name: str | None = None,
-        **options: Any,
-    ) -> Self:
-        """Draw the curve of some probabilities.
-
-        Parameters
-        ----------
-        y_true, y_proba, labels, pos_label, sample_weight
-            As in `expected_calibration_error`.
-        name : str, default=None
-            The name in the legend.
-        **options : dict
-            The arguments of the function that computes the curve, and of `plot`.
-
-        Returns
-        -------
-        display
-            The display, drawn.
-        """
-        return cls._draw(
-            Rows.check(y_true, y_proba, labels, pos_label, sample_weight), name, options
-        )
+        predictions = predictions_of(estimator, X, y, pos_label, sample_weight)
+        name = type(estimator).__name__ if name is None else name
+        return cls._draw(Rows(predictions.with_clusters(clusters)), name, options)
 
     @classmethod
     def from_cv_results(
@@ -98,6 +69,7 @@ class Display:
         *,
         pos_label: Any = None,
         sample_weight: ArrayLike = None,
+        clusters: ArrayLike = None,
         name: str | None = None,
         **options: Any,
     ) -> Self:
@@ -109,7 +81,7 @@ class Display:
             From ``cross_validate(..., return_estimator=True, return_indices=True)``.
         X, y : array-like
             The data that `cross_validate` was given.
-        pos_label, sample_weight, name, **options
+        pos_label, sample_weight, clusters, name, **options
             As in `from_estimator`.
 
         Returns
@@ -119,10 +91,10 @@ class Display:
         """
         predictions = pool_cv_results(cv_results, X, y, pos_label, sample_weight)
         name = type(cv_results["estimator"][0]).__name__ if name is None else name
-        return cls._draw(Rows(predictions), name, options)
+        return cls._draw(Rows(predictions.with_clusters(clusters)), name, options)
 
     @classmethod
-    def _draw(cls, source: Any, name: str | None, options: dict[str, Any]) -> Self:
+    def _draw(cls, rows: Rows, name: str | None, options: dict[str, Any]) -> Self:
         drawing = {
             key: options.pop(key)
             for key in inspect.signature(cls.plot).parameters
@@ -133,7 +105,7 @@ class Display:
                 f"{cls.__name__} has no option {min(unknown)!r}. The legend's entry is "
                 "name=, and properties of the line go in curve_kwargs=."
             )
-        return cls(cls._compute(source, **options), name=name).plot(**drawing)
+        return cls(cls._compute(rows, **options), name=name).plot(**drawing)
 
     @staticmethod
     def _compute(*args: Any, **kwargs: Any) -> Any:

@@ -23,13 +23,11 @@ def get_axes(ax: "Axes | None", size: tuple[float, float]) -> "Axes":
             "Plots need matplotlib, which is the 'plot' extra of sklearn_calib: "
             'run pip install ".[plot]" in its folder, or pip install matplotlib.'
         ) from error
-    from matplotlib.figure import SubplotParams
-
     # Margins in proportion to the fonts cost half the drawing time of a layout engine.
     fonts: Any = "font.size", "axes.labelsize", "xtick.labelsize", "ytick.labelsize"
     scale = max(*(points(plt.rcParams[font]) / 10 for font in fonts), 1)
-    margins = SubplotParams(0.85 / size[0], 0.55 / size[1], 0.97, 0.93)
-    figure = plt.figure(figsize=(size[0] * scale, size[1] * scale), subplotpars=margins)
+    figure = plt.figure(figsize=(size[0] * scale, size[1] * scale))
+    figure.subplotpars.update(0.85 / size[0], 0.55 / size[1], 0.97, 0.93)
     return figure.add_subplot()
 
 

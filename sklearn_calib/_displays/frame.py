@@ -87,6 +87,8 @@ def _log_frame(ax: "Axes", curves: list[ReliabilityCurve]) -> Frame:
         axis.set_major_locator(LogFrequencyLocator(low))
         axis.set_major_formatter("{x:g}")
     ax.minorticks_off()
+    # Else the limits would cling to the foot of a bar, and leave no room below it.
+    ax.use_sticky_edges = False
     return Frame(low, min(max(*highs, 10 * low), 1.0))
 
 

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from .._arrays.libraries import Floats
+from .._arrays.libraries import ArrayLike, Floats
+from .._inputs.layout import pop_layout
 from .._inputs.options import check_choice, check_count
+from .._metrics.answers import check_rows_or_answers
 from .._metrics.curve import ReliabilityCurve, curve_of, worst_class_curves
 from .._metrics.rows import Rows
 from . import marks
@@ -15,12 +17,16 @@ from .base import Display
 from .canvas import count_curves, curve_style, finish, get_axes, legend_label
 from .counts import ROOM, draw_counts, find_strip, make_room
 from .frame import draw_diagonal, set_frame
-from .text import show_number
+from .text import show_name, show_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MIXED = "Predicted probability", "Observed frequency"
+_AXIS_LABELS = {
+    "top_label": ("Confidence in the top label", "Accuracy of the top label"),
+    "answer": ("Confidence in the answer", "Accuracy of the answers"),
+}
 _ERROR_NAMES = {"smooth": "smooth ECE", "isotonic": "isotonic ECE"}
 _DEFAULT_CLASSES, _MAX_CLASSES = 3, 20
 
@@ -32,6 +38,10 @@ class ReliabilityDisplay(Display):
     the arguments of `reliability_curve` and of `plot`, and ``classwise=True`` (or a
     number) to draw the three (or that many) worst classes, each against the rest and
     by default in five bins.
+
+    The default is ``strategy="auto"``, which draws a rare positive class on log axes.
+    The first curve on some axes chooses their scales. In the legend, O/E is observed
+    over expected: the number of events over the sum of the probabilities.
 
     Parameters
     ----------
@@ -49,6 +59,11 @@ class ReliabilityDisplay(Display):
         The axes, the figure, and the line of the first curve.
     count_ax_ : matplotlib Axes or None
         The strip of counts, which is inside `ax_`.
+
+    See Also
+    --------
+    reliability_curve : The same figures, without drawing.
+    calibration_report : Whether what the diagram shows is more than noise.
 
     Examples
     --------
@@ -76,6 +91,54 @@ class ReliabilityDisplay(Display):
         self.prob_true: Floats = self.curve.prob_true
         self.ece: float = self.curve.ece
 
+    @classmethod
+    def from_predictions(
+        cls,
+        y_true: ArrayLike,
+        y_proba: ArrayLike = None,
+        *,
+        confidence_score: ArrayLike = None,
+        labels: ArrayLike = None,
+        pos_label: Any = None,
+        sample_weight: ArrayLike = None,
+        clusters: ArrayLike = None,
+        name: str | None = None,
+        **options: Any,
+    ) -> Self:
+        """Draw the diagram of some probabilities, or of answers with a confidence.
+
+        Parameters
+        ----------
+        y_true, y_proba, labels, pos_label, sample_weight
+            As in `expected_calibration_error`.
+        confidence_score : array-like of shape (n_samples,), default=None
+            In place of `y_proba`, the probability that each answer is right. `y_true`
+            then says which were.
+        clusters : array-like of shape (n_samples,), default=None
+            As in `reliability_curve`.
+        name : str, default=None
+            The name in the legend.
+        **options : dict
+            `classwise`, the arguments of `reliability_curve` and of `plot`, and the
+            keywords for layouts of `expected_calibration_error`.
+
+        Returns
+        -------
+        ReliabilityDisplay
+            The display, drawn.
+        """
+        rows = check_rows_or_answers(
+            y_true,
+            y_proba,
+            confidence_score,
+            labels,
+            pos_label,
+            sample_weight,
+            clusters,
+            pop_layout(options),
+        )
+        return cls._draw(rows, name, options)
+
     def plot(
         self,
         ax: "Axes | None" = None,
@@ -100,7 +163,8 @@ class ReliabilityDisplay(Display):
             A line through the bins, or bars with their gaps to the diagonal.
         show_counts : bool, default=True
             Whether to show how many rows each bin holds, on a log scale. The strip lies
-            below 0, so zooming in hides it.
+            below the diagram, so zooming in hides it. It has bars for one curve, and
+            lines for several.
         show_band : bool, default=None
             Whether to shade where a calibrated model's curve would fall, point by
             point. By default, only for a single smooth or isotonic curve.
@@ -118,7 +182,7 @@ class ReliabilityDisplay(Display):
         """
         check_choice("kind", kind, ("line", "bar"))
         name = self.name if name is None else name
-        ax = get_axes(ax, (4.8, 5.4) if show_counts else (4.8, 4.6))
+        ax = get_axes(ax, (4.9, 5.4 if show_counts else 4.6))
         labels = self._axis_labels()
         if count_curves(ax) and (ax.get_xlabel(), ax.get_ylabel()) != labels:
             labels = _MIXED
@@ -164,7 +228,7 @@ class ReliabilityDisplay(Display):
         error = f"{_ERROR_NAMES.get(curve.strategy, 'ECE')} {show_number(curve.ece, 3)}"
         if len(self.curves) > 1:
             prefix = "" if name is None else f"{name}, "
-            name = f"{prefix}class {curve.pos_label}"
+            name = f"{prefix}class {show_name(curve.pos_label)}"
         if curve.confidence != "positive":
             return legend_label(name, f"{error}, accuracy {curve.accuracy:.3f}")
         if not np.isfinite(curve.oe_ratio):
@@ -172,15 +236,9 @@ class ReliabilityDisplay(Display):
         return legend_label(name, f"{error}, O/E {show_number(curve.oe_ratio, 2)}")
 
     def _axis_labels(self) -> tuple[str, str]:
-        if len(self.curves) > 1:
-            return (
-                "Predicted probability of each class",
-                "Observed frequency",
-            )
-        if self.curve.confidence == "top_label":
-            return "Confidence in the top label", "Accuracy of the top label"
-        label = self.curve.pos_label
-        return (
-            f"Predicted probability of the positive class ({label})",
-            "Observed frequency",
-        )
+        if self.curve.confidence in _AXIS_LABELS:
+            return _AXIS_LABELS[self.curve.confidence]
+        of = f"the positive class ({show_name(self.curve.pos_label)})"
+        if len(self.curves) > 1 or self.curve.pos_label is None:
+            of = "each class"
+        return f"Predicted probability of {of}", "Observed frequency"

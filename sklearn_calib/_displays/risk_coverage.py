@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from .._arrays.libraries import ArrayLike, Floats, to_host
+from .._arrays.libraries import ArrayLike, Floats
+from .._inputs.layout import pop_layout
 from .._metrics.rows import Rows
 from .._metrics.selective import (
     RiskCoverageCurve,
@@ -39,13 +40,19 @@ class RiskCoverageDisplay(Display):
     ax_, figure_, line_ : matplotlib objects
         The axes, the figure and the model's line.
 
+    See Also
+    --------
+    risk_coverage_curve : The same figures, without drawing.
+    SelectiveClassifier : Abstain below a threshold.
+
     Examples
     --------
     Mark what accepting confidences of 0.8 and more would do:
 
     >>> from sklearn_calib import RiskCoverageDisplay
     >>> y, proba = [1, 1, 0, 0], [0.9, 0.9, 0.2, 0.6]
-    >>> RiskCoverageDisplay.from_predictions(y, proba, threshold=0.8).aurc
+    >>> draw = RiskCoverageDisplay.from_predictions
+    >>> draw(y, proba, pos_label=1, threshold=0.8).aurc
     0.0625
     """
 
@@ -74,12 +81,15 @@ class RiskCoverageDisplay(Display):
 
         Parameters
         ----------
-        y_true, y_proba, labels, pos_label, sample_weight, confidence_score
+        y_true, y_proba, confidence_score
             As in `risk_coverage_curve`.
+        labels, pos_label, sample_weight
+            As in `expected_calibration_error`.
         name : str, default=None
             The name in the legend.
         **options : dict
-            The arguments of `plot`.
+            The arguments of `plot`, and the keywords for layouts of
+            `expected_calibration_error`.
 
         Returns
         -------
@@ -93,6 +103,7 @@ class RiskCoverageDisplay(Display):
             pos_label=pos_label,
             sample_weight=sample_weight,
             confidence_score=confidence_score,
+            **pop_layout(options),
         )
         return cls(curve, name=name).plot(**options)
 
@@ -169,8 +180,6 @@ class RiskCoverageDisplay(Display):
     def _compute(
         rows: Rows, *, confidence_score: ArrayLike = None
     ) -> RiskCoverageCurve:
-        if confidence_score is not None and rows.predictions.source_rows is not None:
-            confidence_score = to_host(confidence_score)[rows.predictions.source_rows]
         return curve_of_errors(errors_of(rows, confidence_score))
 
     def _mark(self, ax: "Axes", threshold: float, colour: Any) -> None:

@@ -1,7 +1,7 @@
 """The points of a reliability diagram."""
 
-from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, get_args
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias, Unpack, get_args
 
 import numpy as np
 from scipy.special import ndtri
@@ -9,6 +9,7 @@ from scipy.stats import binom
 
 from .._arrays.libraries import ArrayLike, Floats
 from .._formats.stored import Stored
+from .._inputs.layout import Layout
 from .._inputs.options import check_choice, check_fraction
 from .bins import Bins, check_binning, fixed_bins
 from .classes import judge_classes
@@ -17,8 +18,9 @@ from .isotonic import draw_isotonic_fits, fit_isotonic
 from .norms import binned_error
 from .proper import accuracy_of
 from .rows import Confidence, Event, Rows
+from .sampling import tally_sample
 from .smooth import smooth_error
-from .tally import Tally, bin_event, tally_event
+from .tally import Tally, tally_event
 
 CurveStrategy: TypeAlias = Literal["auto", "uniform", "quantile", "isotonic", "smooth"]
 Interval: TypeAlias = Literal["wilson", "wald"]
@@ -52,10 +54,10 @@ class ReliabilityCurve(Stored):
         The calibration error on these bins; the smooth ECE for a smooth curve.
     accuracy : float
         How often the top label was right.
-    confidence : {"top_label", "positive"}
-        Which confidence was used.
+    confidence : {"top_label", "positive", "answer"}
+        Which confidence was used. "answer" is a display's `confidence_score`.
     pos_label : label or None
-        The positive class, if that confidence was used.
+        The positive class, if that confidence was used; None for pooled labels.
     strategy : str
         How the bins were chosen; "uniform" where "auto" came to that.
     confidence_level : float
@@ -85,7 +87,7 @@ class ReliabilityCurve(Stored):
     band: Floats
     ece: float
     accuracy: float
-    confidence: Literal["top_label", "positive"]
+    confidence: Literal["top_label", "positive", "answer"]
     pos_label: Any
     strategy: CurveStrategy
     confidence_level: float
@@ -100,11 +102,13 @@ def reliability_curve(
     labels: ArrayLike = None,
     pos_label: Any = None,
     sample_weight: ArrayLike = None,
+    clusters: ArrayLike = None,
     n_bins: int | str | ArrayLike = 15,
     strategy: CurveStrategy = "uniform",
     confidence: Confidence = "auto",
     interval: Interval = "wilson",
     confidence_level: float = 0.95,
+    **layout: Unpack[Layout],
 ) -> ReliabilityCurve:
     """Compute the observed frequency at each level of confidence, with its interval.
 
@@ -112,6 +116,10 @@ def reliability_curve(
     ----------
     y_true, y_proba, labels, pos_label, sample_weight, confidence
         As in `expected_calibration_error`.
+    clusters : array-like of shape (n_samples,), default=None
+        The patient, image or question that each row belongs to. Intervals allow for
+        rows of one cluster being alike. For labels of several dimensions, the default
+        is their first axis.
     n_bins : int, "cube_root" or array-like, default=15
         The number of bins, or their edges. "cube_root" is the cube root of the number
         of rows, rounded up.
@@ -129,11 +137,17 @@ def reliability_curve(
         The interval for each frequency. Wald's has no width at 0 and at 1.
     confidence_level : float, default=0.95
         The level of the intervals and of the band.
+    **layout : dict
+        As in `expected_calibration_error`.
 
     Returns
     -------
     ReliabilityCurve
         One entry for each bin that holds a row.
+
+    See Also
+    --------
+    ReliabilityDisplay : Draw the curve.
 
     Examples
     --------
@@ -145,7 +159,9 @@ def reliability_curve(
     >>> curve.prob_pred, curve.prob_true, curve.count
     (array([0.1, 0.9]), array([0.2, 0.8]), array([5., 5.]))
     """
-    rows = Rows.check(y_true, y_proba, labels, pos_label, sample_weight)
+    rows = Rows.check(
+        y_true, y_proba, labels, pos_label, sample_weight, clusters, **layout
+    )
     return curve_of(rows, n_bins, strategy, confidence, interval, confidence_level)
 
 
@@ -166,32 +182,27 @@ def curve_of(
     n_bins = count_bins(n_bins, len(rows) / repeats)
     if strategy == "auto" and np.ndim(n_bins):
         strategy = "uniform"
-    rare = (
-        strategy in ("auto", "smooth") and confidence == "positive" and is_rare(event)
-    )
-    extras: dict[str, Any] = {}
+    may_be_rare = strategy in ("auto", "smooth") and confidence == "positive"
+    rare = may_be_rare and is_rare(event)
     if strategy == "smooth":
-        bins, tally, extras = _smooth(event, rare, repeats)
-    elif strategy == "auto":
-        bins = automatic_bins(event, n_bins, rare)
-        tally = tally_event(event, bins)
-        strategy = "uniform" if bins.is_uniform else strategy
-    elif strategy == "isotonic":
-        bins = _isotonic_bins(event)
-        tally = tally_event(event, bins)
-        extras = {"band": _isotonic_band(event, confidence_level, repeats)}
+        bins, tally, extras = _smooth(event, rare, confidence_level, repeats)
     else:
-        bins, tally = bin_event(event, check_binning(n_bins, strategy))
-    positive = predictions.positive if confidence == "positive" else None
+        bins, extras = _choose_bins(event, n_bins, strategy, rare), {}
+        slots = bins.index(event.confidence)
+        tally = tally_sample(event, slots, len(bins), None, confidence_level)
+    if strategy == "isotonic":
+        extras = {"band": _isotonic_band(event, confidence_level, repeats)}
+    has_positive = confidence == "positive" and not predictions.is_multilabel
+    positive = predictions.positive if has_positive else None
     return curve_from_tally(
         bins,
         Tally(tally.sums / repeats),
         interval,
         confidence_level,
         accuracy=accuracy_of(rows),
-        confidence=confidence,
+        confidence="answer" if predictions.are_answers else confidence,
         pos_label=None if positive is None else predictions.classes.tolist()[positive],
-        strategy=strategy,
+        strategy="uniform" if bins.is_uniform else strategy,
         is_rare=rare,
         **extras,
     )
@@ -204,11 +215,16 @@ def worst_class_curves(
     predictions = rows.predictions
     if options.pop("confidence", "auto") == "top_label":
         raise ValueError("The classwise view has no top label: leave confidence out.")
+    if predictions.are_answers:
+        raise ValueError("Right or wrong answers have no classes: leave classwise out.")
     worst = np.argsort(-judge_classes(predictions).severity, kind="stable")[:n_curves]
-    return [
-        curve_of(rows.with_positive(int(k)), confidence="positive", **options)
-        for k in worst
-    ]
+    return [class_curve(rows, k, **options) for k in worst.tolist()]
+
+
+def class_curve(rows: Rows, column: int, **options: Any) -> ReliabilityCurve:
+    """Return the curve of one class against the rest, or of one label."""
+    curve = curve_of(rows.with_positive(column), confidence="positive", **options)
+    return replace(curve, pos_label=rows.predictions.class_names.tolist()[column])
 
 
 def curve_from_tally(
@@ -258,8 +274,16 @@ def _frequency_interval(
     return (centre - margin).clip(0, frequency), (centre + margin).clip(frequency, 1)
 
 
+def _choose_bins(event: Event, n_bins: Any, strategy: Any, rare: bool) -> Bins:
+    if strategy == "auto":
+        return automatic_bins(event, n_bins, rare)
+    if strategy == "isotonic":
+        return _isotonic_bins(event)
+    return check_binning(n_bins, strategy).bins_for(event.confidence, event.weights)
+
+
 def _smooth(
-    event: Event, rare: bool, repeats: float
+    event: Event, rare: bool, confidence_level: float, repeats: float
 ) -> tuple[Bins, Tally, dict[str, Any]]:
     """Return narrow bins, their kernel-weighted tally, and the figures that it blurs.
 
@@ -277,14 +301,14 @@ def _smooth(
     centres = (cuts[:-1] + cuts[1:] - 1) / 2
     distance = (np.arange(n_cells)[:, None] - centres) / (width * n_cells)
     kernel = np.exp(-np.minimum(distance**2 / 2, 100)) * (count > 0)
-    sums = cells.sums @ kernel
-    sums[1] = cells.sums[1] @ kernel**2
+    slots = cell_bins.index(event.confidence)
+    tally = tally_sample(event, slots, n_cells, kernel, confidence_level)
     figures = {
         "ece": ece,
         "count": count[count > 0] / repeats,
         "oe_ratio": _oe_ratio(cells),
     }
-    return Bins(cell_bins.edges[cuts]), Tally(sums), figures
+    return Bins(cell_bins.edges[cuts]), tally, figures
 
 
 def _isotonic_bins(event: Event) -> Bins:

@@ -1,238 +1,194 @@
-"""Say what the findings mean, as sentences and as tables of strings."""
+"""Say what the findings mean, in sentences."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 
-from .findings import CONFIDENT, THIN
-from .records import Estimate, Findings
+from .._displays.text import show_name
+from .records import CONFIDENT, THIN, Findings, GroupFinding
 
 _BINS = {
     "uniform": "equal-width bins",
     "quantile": "equal-mass bins",
     "given": "bins with given edges",
 }
-_VERDICTS = {
-    "miscalibrated": "miscalibrated",
-    "calibrated": "consistent with calibration",
-    "unknown": "not enough data to tell",
+_SPREADS = {
+    "too extreme": "they lie further apart than the true rates",
+    "too timid": "they lie closer together than the true rates",
 }
-_THIN_BINS_LISTED = 4
-
-
-@dataclass(frozen=True)
-class Table:
-    """Cells of text. Columns in `text_columns` are aligned left, the rest right."""
-
-    header: list[str]
-    rows: list[list[str]]
-    text_columns: tuple[int, ...] = (0,)
-    caption: str = ""
 
 
 def title(found: Findings) -> str:
     """Return the report's first line."""
-    rows = f"{found.n_rows:,} rows"
+    return f"Calibration report: {describe_sample(found)}"
+
+
+def describe_sample(found: Findings) -> str:
+    """Say how many rows, events and classes there are."""
+    is_answers = found.confidence == "answer"
+    unit = "answers" if is_answers else "entries" if found.multilabel else "rows"
+    rows = f"{found.n_rows:,} {unit}"
+    if found.n_clusters is not None:
+        rows += f" in {found.n_clusters:,} clusters"
     if round(found.effective_rows) != found.n_rows:
         rows += f" (weighted: effectively {found.effective_rows:,.0f})"
-    return f"Calibration report: {rows}, {found.n_classes:,} classes"
+    parts = [rows]
+    if found.is_of_risk:
+        parts.append(f"{found.n_events:,} events ({percent(found.observed)})")
+    if found.shows_classes:
+        parts.append(
+            f"{found.n_classes:,} {'labels' if found.multilabel else 'classes'}"
+        )
+    return ", ".join(parts)
 
 
 def method(found: Findings) -> str:
     """Say which confidence and which bins were used."""
     confidence = "the top label's probability"
-    if found.confidence == "positive":
-        confidence = f"the positive class's probability ({found.pos_label})"
+    if found.confidence == "answer":
+        confidence = "the confidence in each answer"
+    elif found.confidence == "positive":
+        confidence = f"the positive class's probability ({show_name(found.pos_label)})"
+        confidence = "all labels' probabilities" if found.multilabel else confidence
     ece = "Debiased ECE" if found.debias else "ECE"
     return f"{ece} is of {confidence}, in {found.n_bins} {_BINS[found.strategy]}."
 
 
-def verdicts(found: Findings) -> list[str]:
-    """Return the conclusions, the most important first."""
-    parts = (
-        _overall,
-        _bias,
-        _direction,
-        _confident,
-        _informative,
-        _classes,
-        _groups,
-        _thin_bins,
-    )
-    return [sentence for part in parts if (sentence := part(found))]
+def details(found: Findings) -> Iterator[str]:
+    """Yield what there is to say after the verdict, the most important first."""
+    yield from _column_order(found)
+    yield from _risk(found) if found.is_of_risk else _top_label(found)
+    for part in (_informative, _classes, _groups, _subgroups, _repair, _thin_bins):
+        yield from part(found)
 
 
-def tables(found: Findings) -> list[Table]:
-    """Return the scores, and the classes and groups if there are any."""
-    result = [_score_table(found), _class_table(found), _group_table(found)]
-    return [table for table in result if table.rows]
+def groups_at_fault(found: Findings) -> list[GroupFinding]:
+    """Return the miscalibrated groups, the most surely so first."""
+    at_fault = [group for group in found.groups if group.verdict == "miscalibrated"]
+    return sorted(at_fault, key=GroupFinding.rank)
 
 
-def _overall(found: Findings) -> str:
-    ece = found.ece
-    high = _number(ece.high)
-    versus = (
-        f"{_number(ece.estimate)}, where a calibrated model would score about "
-        f"{_number(ece.noise_floor)}"
-    )
-    if ece.verdict == "miscalibrated":
-        return f"The model is miscalibrated: its ECE is {versus}."
-    if ece.verdict == "calibrated":
-        return f"ECE is consistent with calibration, and is at most {high}."
-    return (
-        f"There is not enough data to tell from ECE: it is {versus}, but the true "
-        f"value could be as high as {high}."
+def percent(rate: float | None) -> str:
+    """Write a rate with three digits, however small it is."""
+    return "" if rate is None else f"{100 * rate:.3g}%"
+
+
+def _column_order(found: Findings) -> Iterator[str]:
+    if found.column_order is None:
+        return
+    remedy = "pass labels= in the order of the columns"
+    if found.n_classes == 2:
+        remedy += ", or pos_label= for a single column"
+    yield (
+        "It does worse than chance, but would not with the columns of y_proba in "
+        f"another order: {_listed(map(show_name, found.column_order), 10)}. If the "
+        f"columns belong to those classes, {remedy}."
     )
 
 
-def _bias(found: Findings) -> str:
-    level = 1 - found.confidence_level
-    entry = next((c for c in found.worst_classes if c.bias_pvalue <= level), None)
-    if entry is None:
-        return ""
-    way = "over" if entry.predicted > entry.prevalence else "under"
-    return (
-        f"It {way}-predicts class {entry.label}: {100 * entry.predicted:.3g}% on "
-        f"average, against a true {100 * entry.prevalence:.3g}%. If a temperature "
-        "leaves that, use VectorScaler."
-    )
+def _risk(found: Findings) -> Iterator[str]:
+    if found.direction:
+        of = "" if found.multilabel else f" class {show_name(found.pos_label)}"
+        yield f"It {found.direction}{of}: {_against(found.predicted, found.observed)}."
+    if found.spread == "backwards":
+        yield "It ranks backwards: higher probabilities go with fewer events."
+    elif found.spread:
+        yield f"Its probabilities are {found.spread}: {_SPREADS[found.spread]}."
 
 
-def _direction(found: Findings) -> str:
-    top = found.top_label
+def _top_label(found: Findings) -> Iterator[str]:
+    significance = 1 - found.confidence_level
+    biased = (c for c in found.worst_classes if c.bias_pvalue <= significance)
+    if worst := next(biased, None):
+        way = "over" if worst.predicted > worst.prevalence else "under"
+        yield (
+            f"It {way}-predicts class {show_name(worst.label)}: "
+            f"{_against(worst.predicted, worst.prevalence)}."
+        )
+
+    top, high = found.top_label, found.confident
+    what = "answer" if found.confidence == "answer" else "top label"
     figures = f"{top.confidence:.1%} sure on average, and {top.accuracy:.1%} right"
     if top.direction:
-        return f"It is {top.direction} in its top label: {figures}."
-    return f"Its top label leans neither way by more than noise: {figures}."
+        yield f"It is {top.direction} in its {what}: {figures}."
+    else:
+        yield f"Its {what} leans neither way by more than noise: {figures}."
 
-
-def _confident(found: Findings) -> str:
-    high = found.confident
     if high.share == 0:
-        return f"It is never {CONFIDENT:.0%} sure."
-    points = 100 * abs(high.confidence - high.accuracy)
-    gap = (
-        f"{high.direction} by {points:.1f} points"
-        if high.direction
-        else f"a gap of {points:.1f} points, within noise"
-    )
-    return (
+        yield f"It is never {CONFIDENT:.0%} sure."
+        return
+    points = f"{100 * abs(high.confidence - high.accuracy):.1f} points"
+    gap = f"{high.direction} by {points}"
+    yield (
         f"Where it is at least {CONFIDENT:.0%} sure ({high.share:.1%} of rows), it "
-        f"says {high.confidence:.1%} and is {high.accuracy:.1%} right: {gap}."
+        f"says {high.confidence:.1%} and is {high.accuracy:.1%} right: "
+        f"{gap if high.direction else f'a gap of {points}, within noise'}."
     )
 
 
-def _informative(found: Findings) -> str:
-    if (
-        found.brier.estimate < found.base_rate_brier * (1 - 1e-3)
-        or not found.base_rate_brier
-    ):
-        return ""
-    how = "worse" if found.brier.low > found.base_rate_brier else "no better"
-    return f"Its Brier score is {how} than that of always predicting the base rates."
+def _informative(found: Findings) -> Iterator[str]:
+    chance = found.base_rate_brier
+    if chance and found.brier.estimate >= chance * (1 - 1e-3):
+        how = "worse" if found.brier.low > chance else "no better"
+        yield f"Its Brier score is {how} than that of always predicting the base rates."
 
 
-def _classes(found: Findings) -> str:
-    names = [str(entry.label) for entry in found.worst_classes]
-    if not names:
-        return "No single class is off by more than noise."
-    return (
-        f"Classes that are off by more than noise, the worst first: {', '.join(names)}."
-    )
+def _classes(found: Findings) -> Iterator[str]:
+    one, many = ("label", "Labels") if found.multilabel else ("class", "Classes")
+    names = ", ".join(show_name(entry.label) for entry in found.worst_classes)
+    if found.shows_classes and names:
+        yield f"{many} that are off by more than noise, the worst first: {names}."
+    elif found.shows_classes:
+        yield f"No single {one} is off by more than noise."
 
 
-def _groups(found: Findings) -> str:
-    if not found.groups:
-        return ""
-    names = [str(g.group) for g in found.groups if g.ece.verdict == "miscalibrated"]
-    if not names:
-        return "No group is off by more than its own noise."
-    listed = ", ".join(names[:10]) + (
-        f" and {len(names) - 10} more" if len(names) > 10 else ""
-    )
-    return f"Groups that are off by more than their own noise: {listed}."
-
-
-def _thin_bins(found: Findings) -> str:
-    thin = found.thin_bins
-    if not thin:
-        return ""
-    spans = [f"{b.left_edge:.3g}-{b.right_edge:.3g}" for b in thin[:_THIN_BINS_LISTED]]
-    more = f" and {len(thin) - len(spans)} more" if len(thin) > len(spans) else ""
-    return (
-        f"Bins too thin to mean anything (under {THIN} rows): {', '.join(spans)}{more}."
-    )
-
-
-def _score_table(found: Findings) -> Table:
-    ece = found.ece
-    names = {"accuracy": "Accuracy", "brier": "Brier", "nll": "NLL"}
-    rows = [
-        [name, *_estimate(getattr(found, key)), "", ""] for key, name in names.items()
+def _groups(found: Findings) -> Iterator[str]:
+    names = [
+        show_name(group.group)
+        + (f" (it {group.direction})" if found.is_of_risk and group.direction else "")
+        for group in groups_at_fault(found)
     ]
-    rows.append(["ECE", *_estimate(ece), _number(ece.noise_floor), _pvalue(ece.pvalue)])
-    names = {"classwise_ece": "Classwise ECE", "aurc": "AURC", "excess_aurc": "E-AURC"}
-    rows += [
-        [name, _number(getattr(found, key)), "", "", ""] for key, name in names.items()
-    ]
-    interval = f"{100 * found.confidence_level:g}% interval"
-    return Table(["", "value", interval, "noise floor", "p-value"], rows)
+    if names:
+        yield f"Groups that are off by more than their own noise: {_listed(names, 5)}."
+    elif any(group.verdict == "negligible" for group in found.groups):
+        yield "No group is off by more than is negligible."
+    elif found.groups:
+        yield "No group is off by more than its own noise."
 
 
-def _class_table(found: Findings) -> Table:
-    columns = ("prevalence", "predicted", "ece", "noise_floor")
-    rows = [
-        [
-            str(entry.label),
-            *(_number(getattr(entry, key)) for key in columns),
-            _pvalue(entry.pvalue),
-        ]
-        for entry in found.worst_classes
-    ]
-    caption = (
-        "Worst classes for their size, on equal-mass bins; p allows for their number"
-    )
-    return Table(
-        ["class", "prevalence", "predicted", "ECE", "noise floor", "p-value"],
-        rows,
-        caption=caption,
-    )
-
-
-def _group_table(found: Findings) -> Table:
-    rows = []
-    for group in found.groups:
-        ece = group.ece
-        verdict = _VERDICTS[ece.verdict]
-        if ece.verdict == "miscalibrated":
-            verdict = group.direction or verdict
-        figures = group.accuracy, group.nll, ece.estimate, ece.noise_floor
-        rows.append(
-            [
-                str(group.group),
-                f"{group.n_rows:,}",
-                *(f"{x:.3f}" for x in figures),
-                _pvalue(ece.pvalue),
-                verdict,
-            ]
+def _subgroups(found: Findings) -> Iterator[str]:
+    if found.subgroups == []:
+        yield "A search of the features found no miscalibrated subgroup."
+    for subgroup in (found.subgroups or [])[:3]:
+        verb = "it" if found.is_of_risk else "it is"
+        yield (
+            f"Where {show_name(subgroup.rule)} ({subgroup.n_rows:,} rows), {verb} "
+            f"{subgroup.direction}: {_against(subgroup.predicted, subgroup.observed)}."
         )
-    header = ["group", "rows", "accuracy", "NLL", "ECE", "floor", "p", "verdict"]
-    return Table(
-        header,
-        rows,
-        (0, 7),
-        "Groups, each against its own noise floor; p allows for their number",
-    )
 
 
-def _estimate(entry: Estimate) -> list[str]:
-    return [
-        _number(entry.estimate),
-        f"{_number(entry.low)} to {_number(entry.high)}",
-    ]
+def _repair(found: Findings) -> Iterator[str]:
+    # No scaler undoes a wrong order, of rows or of columns.
+    if found.slope is None or found.spread == "backwards" or found.column_order:
+        return
+    is_off = found.verdict == "miscalibrated"
+    if found.subgroups or (groups_at_fault(found) and not is_off):
+        yield "SubgroupScaler repairs a fault that depends on the features."
+    elif is_off:
+        yield "To repair it, fit SplineScaler on rows that the model has not seen."
 
 
-def _number(value: float) -> str:
-    return f"{value:.1e}" if 0 < value < 0.0001 else f"{value:.4f}"
+def _thin_bins(found: Findings) -> Iterator[str]:
+    spans = [f"{b.left_edge:.3g}-{b.right_edge:.3g}" for b in found.thin_bins]
+    # A rare event always leaves a few rows in the upper bins, and they do not matter.
+    if spans and sum(b.count for b in found.thin_bins) > 0.01 * found.n_rows:
+        listed = _listed(spans, 4)
+        yield f"Bins too thin to mean anything (under {THIN} rows): {listed}."
 
 
-def _pvalue(value: float) -> str:
-    return "<0.001" if value < 0.001 else f"{value:.3f}"
+def _against(predicted: float | None, observed: float | None) -> str:
+    return f"{percent(predicted)} on average, against a true {percent(observed)}"
+
+
+def _listed(items: Iterable[str], limit: int) -> str:
+    items = list(items)
+    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(items[:limit]) + more

@@ -26,7 +26,11 @@ def test_the_picture():
 def test_a_second_model_leaves_the_first_in_view():
     first = sc.RiskCoverageDisplay.from_predictions(RIGHT, confidence_score=SCORE)
     sc.RiskCoverageDisplay.from_predictions(
-        [1, 1], [0.9, 0.8], ax=first.ax_, threshold=np.inf, ref_line=False
+        [1, 1],
+        confidence_score=[0.9, 0.8],
+        ax=first.ax_,
+        threshold=np.inf,
+        ref_line=False,
     )
     assert first.ax_.get_ylim()[1] > 0.5
     assert "Nothing accepted" in legend(first)[-1]
@@ -45,3 +49,14 @@ def test_from_an_estimator_and_from_folds(score):
         results, X, Y, confidence_score=score
     )
     assert pooled.aurc == pytest.approx(sc.aurc(Y, proba, confidence_score=score))
+
+
+def test_a_score_of_another_length_is_refused():
+    results = cross_validate(
+        LogisticRegression(), X, Y, return_estimator=True, return_indices=True
+    )
+    for n_scores in (199, 201):
+        with pytest.raises(ValueError, match=r"confidence_score.*200 rows"):
+            sc.RiskCoverageDisplay.from_cv_results(
+                results, X, Y, confidence_score=np.arange(n_scores)
+            )

@@ -12,20 +12,20 @@ from tests.synthetic import draw_labels, make_logits, make_proba
 
 
 @pytest.mark.parametrize(
-    ("n", "temperature", "phrases"),
+    ("n", "temperature", "verdict", "of_risk", "of_top_label"),
     [
-        (3000, 3, ["is miscalibrated", "It is overconfident", "overconfident by"]),
-        (3000, 0.4, ["is miscalibrated", "It is underconfident"]),
-        (10_000, 1, ["consistent with calibration", "No single class"]),
-        (40, 1, ["not enough data to tell", "too thin"]),
+        (3000, 3, "is miscalibrated", "too extreme", "overconfident by"),
+        (3000, 0.4, "is miscalibrated", "too timid", "It is underconfident"),
+        (10_000, 1, "consistent with calibration", "tolerance", "No single class"),
+        (40, 1, "not enough data to tell", "too thin", "too thin"),
     ],
 )
 @pytest.mark.parametrize("k", [2, 5])
-def test_verdicts(n, temperature, phrases, k):
+def test_verdicts(n, temperature, verdict, of_risk, of_top_label, k):
     report = sc.calibration_report(*make_proba(n, k, temperature=temperature, seed=1))
-    sentences = " ".join(report.to_dict()["verdicts"])
-    for phrase in phrases:
-        assert phrase in sentences
+    sentences = report.to_dict()["verdicts"]
+    assert verdict in sentences[0]
+    assert (of_risk if k == 2 else of_top_label) in " ".join(sentences)
     lines = str(report).splitlines()
     assert len(lines) <= 36
     assert max(map(len, lines)) <= 80
