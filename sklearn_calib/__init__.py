@@ -38,8 +38,9 @@ from ._uncertainty.comparison import CalibrationComparison, compare_calibration
 from ._uncertainty.interval import CalibrationInterval, calibration_interval
 from ._uncertainty.significance import CalibrationTest, calibration_test
 from ._uncertainty.subgroups import Subgroup, find_subgroups
+from ._uncertainty.threshold import CertifiedThreshold, certify_threshold
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "CalibrationAccumulator",
@@ -47,6 +48,7 @@ __all__ = [
     "CalibrationInterval",
     "CalibrationReport",
     "CalibrationTest",
+    "CertifiedThreshold",
     "MatrixScaler",
     "PrecomputedClassifier",
     "ReliabilityCurve",
@@ -69,6 +71,7 @@ __all__ = [
     "calibration_report",
     "calibration_slope",
     "calibration_test",
+    "certify_threshold",
     "classwise_calibration_error",
     "classwise_ece_scorer",
     "compare_calibration",

@@ -8,13 +8,15 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 from sklearn.svm import LinearSVC
 
 import sklearn_calib as sc
@@ -133,3 +135,123 @@ def test_a_fitted_search_on_named_columns(frame, convert):
     assert sc.TemperatureScaler(search).fit(X, y).feature_names_in_.tolist() == list(
         "abcdef"
     )
+
+
+def numbers(frame):
+    return frame[0].iloc[:, 1:].to_numpy(np.float32, copy=True), frame[1]
+
+
+def catboost(**options):
+    return pytest.importorskip("catboost").CatBoostClassifier(
+        30, 0.6, verbose=0, thread_count=1, allow_writing_files=False, **options
+    )
+
+
+def test_catboost(frame):
+    (X, y), model = numbers(frame), catboost()
+    y = np.array(["a", "b", "c"])[y]
+    assert not sc.TemperatureScaler(model, cv=2).fit(X[TRAIN], y[TRAIN]).prefit_
+    model.fit(X[TRAIN], y[TRAIN])
+    scaler = sc.TemperatureScaler(model).fit(X[CALIBRATE], y[CALIBRATE])
+    assert scaler.prefit_
+    assert_array_equal(scaler.predict(X), model.predict(X).ravel())
+    assert sc.nll_scorer(scaler, X[TEST], y[TEST]) > sc.nll_scorer(
+        model, X[TEST], y[TEST]
+    )
+    selective = sc.SelectiveClassifier(model, coverage=1).fit(X[TEST], y[TEST])
+    assert_array_equal(selective.predict_or_abstain(X[TEST]), scaler.predict(X[TEST]))
+    assert selective.risk_ == pytest.approx(1 - model.score(X[TEST], y[TEST]))
+
+
+def logistic_objective(y, margin):
+    p = 1 / (1 + np.exp(-margin))
+    return p - y, p * (1 - p)
+
+
+def booster_of_margins(name):
+    if name == "MultiClassOneVsAll":
+        return catboost(loss_function=name), {"prediction_type": "RawFormulaVal"}
+    if name == "binary:logitraw":
+        xgboost = pytest.importorskip("xgboost").XGBClassifier
+        return xgboost(n_estimators=10, objective=name), {"output_margin": True}
+    objective = logistic_objective if name == "custom" else name
+    lightgbm = pytest.importorskip("lightgbm").LGBMClassifier
+    return lightgbm(n_estimators=10, objective=objective, verbose=-1), {
+        "raw_score": True
+    }
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@pytest.mark.parametrize(
+    ("objective", "frame"),
+    [
+        ("custom", 2),
+        ("binary:logitraw", 2),
+        ("multiclassova", 3),
+        ("MultiClassOneVsAll", 3),
+    ],
+    indirect=["frame"],
+)
+def test_objectives_that_give_no_probabilities(objective, frame):
+    (X, y), (model, raw) = numbers(frame), booster_of_margins(objective)
+    assert sc.TemperatureScaler(model, cv=2).fit(X, y).score(X, y) > 0.6
+    pipeline = make_pipeline(MinMaxScaler(), model).fit(X[TRAIN], y[TRAIN])
+    margins = model.predict(pipeline[0].transform(X), **raw)
+    expected = sc.TemperatureScaler(sc.PrecomputedClassifier("logits")).fit(margins, y)
+    scaler = sc.TemperatureScaler(pipeline).fit(X, y)
+    assert_allclose(scaler.predict_proba(X), expected.predict_proba(margins))
+    assert_array_equal(scaler.predict(X), expected.predict(margins))
+    with pytest.raises(ValueError, match="Wrap it in TemperatureScaler"):
+        sc.nll_scorer(pipeline, X, y)
+
+
+def test_a_native_booster_is_sent_to_saved_scores(booster, frame):
+    X, y = numbers(frame)
+    booster.set_params(n_estimators=2).fit(X, y)
+    native = (
+        booster.get_booster() if hasattr(booster, "get_booster") else booster.booster_
+    )
+    for wrapper in (
+        sc.TemperatureScaler(native),
+        sc.SelectiveClassifier(native, coverage=1),
+    ):
+        with pytest.raises(ValueError, match="PrecomputedClassifier"):
+            wrapper.fit(X, y)
+
+
+@pytest.mark.filterwarnings("ignore:After scaling")
+@pytest.mark.parametrize("sampler", ["RandomUnderSampler", "SMOTE"])
+def test_weights_around_a_pipeline_that_resamples(sampler, frame):
+    imblearn, (X, y) = pytest.importorskip("imblearn"), numbers(frame)
+    module = imblearn.over_sampling if sampler == "SMOTE" else imblearn.under_sampling
+    pipeline = imblearn.pipeline.make_pipeline(
+        getattr(module, sampler)(random_state=0), LogisticRegression()
+    )
+    with pytest.warns(
+        UserWarning, match=f"{sampler} changes the rows.*without weights"
+    ):
+        scaler = sc.TemperatureScaler(pipeline, cv=2).fit(X, y, y + 1.0)
+    assert_allclose(scaler.estimator_[-1].coef_, pipeline.fit(X, y)[-1].coef_)
+    assert sc.TemperatureScaler(pipeline).fit(X[TEST], y[TEST]).prefit_
+
+
+@pytest.mark.parametrize("frame", [2], indirect=True)
+def test_a_trained_network_instance_cannot_be_trained_anew(frame):
+    skorch, torch = pytest.importorskip("skorch"), pytest.importorskip("torch")
+    X, y = numbers(frame)
+    net = skorch.NeuralNetClassifier(
+        torch.nn.Linear(5, 2),
+        criterion=torch.nn.CrossEntropyLoss,
+        classes=["cat", "dog"],
+        max_epochs=5,
+        lr=0.3,
+        verbose=0,
+    ).fit(X, y)
+    for model in (net, make_pipeline(net)):
+        selective = sc.SelectiveClassifier(model, max_risk=0.1, prefit=False)
+        for wrapper in (selective, clone(selective)):
+            with pytest.raises(ValueError, match="copies would keep the weights"):
+                wrapper.fit(X, y)
+    names = np.array(["cat", "dog"])[y]
+    selective = sc.SelectiveClassifier(net, coverage=1).fit(X, names)
+    assert selective.risk_ == pytest.approx(np.mean(net.predict(X) != y))

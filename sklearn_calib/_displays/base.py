@@ -5,9 +5,8 @@ from typing import Any, ClassVar, Self
 
 from .._arrays.libraries import ArrayLike
 from .._metrics.rows import Rows
-from .._wrapping.classifiers import Classifier
-from .._wrapping.collect import pool_cv_results
-from .._wrapping.scores import predictions_of
+from .._wrapping.nesting import Classifier
+from .._wrapping.predictions import pool_cv_results, predictions_of
 
 
 class Display:

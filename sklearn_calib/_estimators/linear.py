@@ -8,7 +8,7 @@ import numpy as np
 from .._inputs.prior import Shares, check_prior, check_shares
 from .._maps.held_out import HeldOut
 from .._maps.linear import LinearMap
-from .._wrapping.classifiers import Classifier
+from .._wrapping.nesting import Classifier
 from .._wrapping.prefit import Prefit
 from .scaler import ResponseMethod, Scaler
 

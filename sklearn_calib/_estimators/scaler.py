@@ -1,19 +1,27 @@
 """What the scalers share: fit a map to held-out scores, and predict through it."""
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, TypeAlias
 
+import numpy as np
+
 from .._arrays.blocks import stack_blocks
-from .._arrays.libraries import Array, ArrayLike
-from .._inputs.logits import log_softmax, softmax
+from .._arrays.libraries import Array, ArrayLike, namespace, to_host
+from .._inputs.logits import log_softmax, margin_columns, softmax
 from .._inputs.options import check_choice
 from .._maps.base import Map
 from .._maps.held_out import HeldOut, Scores
-from .._wrapping.classifiers import Classifier, require_fitted, top_classes
-from .._wrapping.collect import Question, Sample, collect_held_out
+from .._maps.per_label import LabelMaps
+from .._wrapping.classifiers import available_methods, top_classes
+from .._wrapping.collect import Question, collect_held_out
+from .._wrapping.fitted import require_fitted
 from .._wrapping.folds import Folds
+from .._wrapping.nesting import Classifier
 from .._wrapping.prefit import Prefit
+from .._wrapping.readers import Restore, to_rows
+from .._wrapping.sample import Sample
 from .._wrapping.scores import choose_method, get_scores
 from .wrapper import Wrapper
 
@@ -41,22 +49,62 @@ class Scaler(Wrapper):
         self.n_jobs = n_jobs
 
     def predict(self, X: ArrayLike) -> Any:
-        """Return the most probable calibrated class for each row of X."""
+        """Return the most probable calibrated class.
+
+        If the scaler keeps predictions, these are the wrapped classifier's own.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, ...)
+            Anything that the classifier takes.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            One label of `classes_` for each row; if multilabel, a matrix of 0 and 1.
+        """
         if self._keeps_predictions():
             return super().predict(X)
-        scores, calibration = self._scores(X), self._map()
-        return top_classes(
-            self.classes_,
-            lambda span: calibration.transform(scores, span),
-            scores.values,
+        scores, restore = self._scores(X)
+        if self.multilabel_:
+            return restore((to_host(self._by_label(scores, softmax)) > 0.5).astype(int))
+        calibration = self._map()
+        return restore(
+            top_classes(
+                self.classes_,
+                lambda span: calibration.transform(scores, span),
+                scores.values,
+            )
         )
 
     def predict_proba(self, X: ArrayLike) -> Array:
-        """Return calibrated probabilities, a column for each of `classes_`."""
+        """Return calibrated probabilities.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, ...)
+            Anything that the classifier takes.
+
+        Returns
+        -------
+        array of shape (n_samples, n_classes)
+            A column for each of `classes_`. Saved scores keep their type and layout.
+        """
         return self._calibrate(X, softmax)
 
     def predict_log_proba(self, X: ArrayLike) -> Array:
-        """Return the log of `predict_proba`, exact even where that underflows."""
+        """Return the log of `predict_proba`, exact even where that underflows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, ...)
+            Anything that the classifier takes.
+
+        Returns
+        -------
+        array of shape (n_samples, n_classes)
+            A column for each of `classes_`.
+        """
         return self._calibrate(X, log_softmax)
 
     def _fit_map(self, held_out: HeldOut) -> Map:
@@ -80,34 +128,74 @@ class Scaler(Wrapper):
 
     def _learn(self, folds: Folds | None, sample: Sample) -> None:
         classifier, classes = self.estimator_, self.classes_
-        self.response_method_ = choose_method(
-            classifier, sample.X, len(sample.y), len(classes), self.response_method
+        self.response_method_ = method = choose_method(
+            classifier, sample.X, len(classes), self.response_method, self.multilabel_
         )
-        question = Question(
-            classes, self.response_method_, hasattr(classifier, "predict_proba")
-        )
-        source = classifier if folds is None else folds.with_seen_classes(sample.y)
-        held_out = collect_held_out(source, question, sample)
+        has_confidence = "predict_proba" in available_methods(classifier)
+        if folds is not None and not self.multilabel_:
+            folds = folds.with_seen_classes(sample.y)
+        question = Question(classes, method, has_confidence, self.multilabel_)
+        held_out = collect_held_out(folds or classifier, question, sample)
         features, indices = self._features(sample.X, fitting=True), held_out.source_rows
         if features is not None:
             features = features if indices is None else features[indices]
             scores = replace(held_out.scores, features=features)
             held_out = replace(held_out, scores=scores)
-        self.__dict__.update(self._fit_map(held_out).attributes())
+        if self.multilabel_:
+            fitted = LabelMaps.fit(held_out, self._fit_label).attributes()
+        else:
+            fitted = self._fit_map(held_out).attributes()
+        self.__dict__.update(fitted)
+
+    def _fit_label(self, held_out: HeldOut, label: int) -> Map:
+        """Fit one label's map, as a scaler of two classes with that label's prior."""
+        own = copy.copy(self)
+        own.classes_ = np.arange(2)
+        if (prior := getattr(self, "prior", None)) is not None:
+            names = self.classes_.tolist()
+            shares: Any = (
+                [*map(prior.get, names)] if isinstance(prior, Mapping) else prior
+            )
+            if np.shape(shares) != (len(names),) or None in list(shares):
+                raise ValueError(
+                    f"With {len(names)} labels, prior must give each label's share of "
+                    "cases: a dict by label, or an array in the order of classes_."
+                )
+            own.prior = float(np.asarray(shares)[label])
+        return own._fit_map(held_out)
 
     def _map(self) -> Map:
         return self._map_type.from_attributes(vars(self))
 
-    def _scores(self, X: ArrayLike) -> Scores:
+    def _scores(self, X: ArrayLike) -> tuple[Scores, Restore]:
         require_fitted(self, "prefit_")
-        method = self.response_method_
-        values = get_scores(self.estimator_, method, X, len(self.classes_))
-        return Scores(
-            values, method == "predict_proba", self._features(X, fitting=False)
+        classifier, method = self.estimator_, self.response_method_
+        rows, restore = to_rows(classifier, X)
+        values = get_scores(
+            classifier, method, rows, len(self.classes_), multilabel=self.multilabel_
         )
+        features = self._features(X, fitting=False)
+        return Scores(values, method == "predict_proba", features), restore
 
     def _calibrate(self, X: ArrayLike, finish: Callable[[Array], Array]) -> Array:
-        scores, calibration = self._scores(X), self._map()
-        return stack_blocks(
-            lambda span: finish(calibration.transform(scores, span)), scores.values
+        scores, restore = self._scores(X)
+        if self.multilabel_:
+            return restore(self._by_label(scores, finish))
+        calibration = self._map()
+        return restore(
+            stack_blocks(
+                lambda span: finish(calibration.transform(scores, span)), scores.values
+            )
         )
+
+    def _by_label(self, scores: Scores, finish: Callable[[Array], Array]) -> Array:
+        """Return what `finish` gives the outcome 1, with a column for each label."""
+        maps = LabelMaps.from_attributes(vars(self), self._map_type)
+
+        def visit(span: slice) -> Array:
+            margins = maps.margins(scores, span)
+            reshape = namespace(margins).reshape
+            both = finish(margin_columns(reshape(margins, (-1,))))
+            return reshape(both[:, 1], margins.shape)
+
+        return stack_blocks(visit, scores.values)

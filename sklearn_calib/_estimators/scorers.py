@@ -2,20 +2,28 @@
 
 import copy
 import inspect
+import traceback
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from .._arrays.libraries import ArrayLike
+from .._arrays.libraries import ArrayLike, as_floats
 from .._formats.stored import Stored
+from .._inputs.layout import check_layout, pop_layout
 from .._inputs.predictions import Predictions
+from .._inputs.warn import warn
 from .._metrics.registry import METRICS, UnknownOptionError, check_options, evaluate
 from .._metrics.rows import Rows
-from .._wrapping.classifiers import Classifier
-from .._wrapping.scores import as_columns, predictions_of
+from .._wrapping.nesting import Classifier
+from .._wrapping.predictions import predictions_of
+from .._wrapping.scores import as_columns
 
 Loss = Callable[..., float]
+
+
+class _NotForDecisionsError(AttributeError, ValueError):
+    """A bad argument to the user, and a missing attribute to `hasattr`."""
 
 
 class CalibrationScorer(Stored):
@@ -50,24 +58,46 @@ class CalibrationScorer(Stored):
         *,
         sample_weight: ArrayLike = None,
     ) -> Any:
-        """Return the score, or a dict of scores; greater is better."""
-        pos_label = self._options.get("pos_label")
-        predictions = predictions_of(estimator, X, y_true, pos_label, sample_weight)
-        if callable(self._metric):
-            return -float(self._call_loss(self._metric, y_true, predictions))
-        names = [self._metric] if isinstance(self._metric, str) else self._metric
-        values = evaluate(Rows(predictions), names, self._options)
-        scores = {
-            _key(name): -value if METRICS[name].is_loss else value
-            for name, value in values.items()
-        }
-        return scores[self.__name__] if isinstance(self._metric, str) else scores
+        """Score a fitted classifier.
+
+        Parameters
+        ----------
+        estimator : classifier
+            A fitted classifier with `predict_proba`.
+        X, y_true : array-like
+            Rows that it has not seen, and their labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The rows' weights.
+
+        Returns
+        -------
+        float or dict
+            The score, or one for each name. Greater is better.
+        """
+        try:
+            return self._score(estimator, X, y_true, sample_weight)
+        except Exception:
+            # A search would put one number in place of the dict, and die of that later.
+            error_score = _error_score_of_caller()
+            if error_score == "raise" or not isinstance(self._metric, list):
+                raise
+            warn(
+                f"Scoring failed, so it gives {error_score}:\n{traceback.format_exc()}"
+            )
+            return dict.fromkeys(map(_key, self._metric), error_score)
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
         """Say whether, or under which name, routed weights reach this scorer.
 
-        They do by default. The four ready scorers are shared by the whole program, so
-        they return a changed copy.
+        Parameters
+        ----------
+        sample_weight : bool, str or None
+            True, the default, to take them; False not to; or the name that they have.
+
+        Returns
+        -------
+        scorer
+            This one or, as the four ready scorers are shared, a changed copy of it.
         """
         scorer = copy.copy(self) if self._shared else self
         _request(self.__name__, sample_weight)
@@ -75,22 +105,43 @@ class CalibrationScorer(Stored):
         return scorer
 
     def get_metadata_routing(self) -> MetadataRequest:
-        """Return the metadata that this scorer requests."""
+        """Return the metadata that this scorer requests.
+
+        Returns
+        -------
+        MetadataRequest
+            The request for `sample_weight`.
+        """
         return _request(self.__name__, self._weight_request)
 
     def _accept_sample_weight(self) -> bool:
         """Answer a search that asks, with routing off, whether to pass weights on."""
         return not callable(self._metric) or _accepts(self._metric, "sample_weight")
 
-    def _call_loss(
-        self, loss: Loss, y_true: ArrayLike, predictions: Predictions
-    ) -> float:
+    def _score(
+        self, estimator: Classifier, X: ArrayLike, y_true: ArrayLike, weights: ArrayLike
+    ) -> Any:
         options = dict(self._options)
-        if _accepts(loss, "labels"):
-            options["labels"] = predictions.classes
-        if predictions.weights is not None:
-            options["sample_weight"] = predictions.weights
-        return loss(y_true, as_columns(predictions.proba, "predict_proba"), **options)
+        layout, pos_label = pop_layout(options), options.get("pos_label")
+        predictions = predictions_of(estimator, X, y_true, pos_label, weights, **layout)
+        if callable(self._metric):
+            return -float(_call_loss(self._metric, predictions, options))
+        names = [self._metric] if isinstance(self._metric, str) else self._metric
+        values = evaluate(Rows(predictions), names, options)
+        scores = {
+            _key(name): -value if METRICS[name].is_loss else value
+            for name, value in values.items()
+        }
+        return scores[self.__name__] if isinstance(self._metric, str) else scores
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("_score_func", "_sign"):
+            raise _NotForDecisionsError(
+                "A calibration scorer judges probabilities, which no decision "
+                "threshold changes, so it cannot tune one. Calibrate first, and give "
+                "TunedThresholdClassifierCV a score of the decisions, such as a cost."
+            )
+        raise AttributeError(f"A calibration scorer has no attribute {name!r}.")
 
     def __repr__(self) -> str:
         metric = self.__name__ if callable(self._metric) else repr(self._metric)
@@ -118,11 +169,17 @@ def make_calibration_scorer(
         for every class, and with `labels` if it takes that.
     **kwargs : dict
         `pos_label` and the metrics' own options. Each goes to those that take it.
+        `class_axis`, `ignore_label` and `from_logits` describe a classifier's output,
+        as in `expected_calibration_error`; a `PrecomputedClassifier` says them itself.
 
     Returns
     -------
     callable
         ``scorer(estimator, X, y_true, *, sample_weight=None)``.
+
+    See Also
+    --------
+    expected_calibration_error, brier_loss, negative_log_likelihood : The losses.
 
     Examples
     --------
@@ -148,18 +205,39 @@ def make_calibration_scorer(
         ),
         metric,
     )
+    options = dict(kwargs)
+    check_layout(pop_layout(options))
     if callable(metric):
-        for name in kwargs:
+        for name in options:
             if not _accepts(metric, name):
                 raise UnknownOptionError(f"{name!r} is not an option of {metric!r}.")
         return CalibrationScorer(metric, kwargs)
     names: list[Any] = (
         list(metric) if isinstance(metric, list | tuple) and metric else [metric]
     )
-    check_options(
-        names, {name: value for name, value in kwargs.items() if name != "pos_label"}
-    )
+    options.pop("pos_label", None)
+    check_options(names, options)
     return CalibrationScorer(metric if isinstance(metric, str) else names, kwargs)
+
+
+def _call_loss(loss: Loss, predictions: Predictions, options: dict[str, Any]) -> float:
+    """Call a user's loss on plain rows; multilabel entries are rows of two classes."""
+    if _accepts(loss, "labels"):
+        options["labels"] = predictions.classes
+    if predictions.weights is not None:
+        options["sample_weight"] = predictions.weights
+    proba = as_floats(as_columns(predictions.proba, "predict_proba"))
+    return loss(predictions.classes[predictions.truth], proba, **options)
+
+
+def _error_score_of_caller() -> Any:
+    """Return the `error_score` of the cross-validation that called the scorer.
+
+    scikit-learn has no way to hand it to a scorer. Any other caller gets "raise".
+    """
+    caller = inspect.stack(context=0)[2].frame
+    is_search = caller.f_globals.get("__name__", "").startswith("sklearn.")
+    return caller.f_locals.get("error_score", "raise") if is_search else "raise"
 
 
 def _key(name: str) -> str:

@@ -1,40 +1,33 @@
 """A classifier that abstains where it is not sure enough."""
 
-import math
+from dataclasses import astuple
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import GroupShuffleSplit
 
 from .._arrays.blocks import map_blocks, split_rows
-from .._arrays.libraries import Array, ArrayLike, Flags, Floats, Integers, to_host
+from .._arrays.libraries import Array, ArrayLike, Flags, Floats, as_floats, to_host
 from .._arrays.rowwise import row_max
 from .._inputs.categories import factorize
 from .._inputs.options import check_fraction
+from .._inputs.outcomes import refuse_ambiguous_column
 from .._inputs.probabilities import read_probabilities
-from .._inputs.warn import warn
-from .._inputs.weights import (
-    effective_size,
-    weighted_mean,
-)
 from .._metrics.rows import Event
-from .._uncertainty.threshold import (
-    certify_threshold,
-    rows_needed,
-    threshold_for_coverage,
-)
-from .._wrapping.classifiers import (
-    Classifier,
-    is_pairwise,
-    require_fitted,
-    require_probabilities,
-)
-from .._wrapping.collect import Question, Sample, collect_held_out
-from .._wrapping.folds import Folds, Split, Training
+from .._uncertainty.threshold import certify, outcome_at, threshold_for_coverage
+from .._wrapping.classifiers import is_pairwise, require_probabilities
+from .._wrapping.collect import Question, collect_held_out
+from .._wrapping.fitted import require_fitted
+from .._wrapping.folds import Folds, Split, Training, unstratified_split
+from .._wrapping.nesting import Classifier
+from .._wrapping.predictions import all_classes
 from .._wrapping.prefit import Prefit
+from .._wrapping.readers import reader_of, to_rows
+from .._wrapping.sample import Sample
 from .._wrapping.scores import as_columns, get_scores
+from .._wrapping.training_rows import are_training_rows
+from .precomputed import PrecomputedClassifier
 from .wrapper import Wrapper
 
 
@@ -45,10 +38,9 @@ class SelectiveClassifier(Wrapper):
     largest probability, and an error is a wrong answer from `predict`.
 
     With `max_risk`, the error rate among accepted future rows is at most that, with
-    probability `confidence_level` over the draw of the rows given to `fit`. This is
-    exact for unweighted, independent rows from the same distribution as the future
-    ones, which were used neither to train nor to calibrate the classifier. With
-    weights it is approximate; under distribution shift it does not hold.
+    probability `confidence_level` over the draw of the rows given to `fit`. Those must
+    be drawn like the future ones, and used neither to train nor to calibrate the
+    classifier. If several rows belong to one patient or document, pass `groups`.
 
     Parameters
     ----------
@@ -66,11 +58,15 @@ class SelectiveClassifier(Wrapper):
         Accept at least this share of the rows.
     confidence_level : float, default=0.95
         The probability with which `max_risk` holds.
+    max_weight : float, default=None
+        For `max_risk`, the largest weight that a row could have had, if none has it. A
+        row counts as its weight's share of the largest.
     prefit, n_jobs
         As in `TemperatureScaler`.
     cv : int, splitter or iterable, default=None
-        As in `TemperatureScaler`. With `max_risk` only the first split is used, and the
-        default holds out a shuffled third of the rows.
+        The folds for an unfitted classifier; by default five. With `max_risk` only the
+        first split is used, and it is never stratified; the default holds out a
+        shuffled third of the rows.
 
     Attributes
     ----------
@@ -81,6 +77,11 @@ class SelectiveClassifier(Wrapper):
         them (NaN if there are none).
     estimator_, classes_, prefit_
         As in `TemperatureScaler`.
+
+    See Also
+    --------
+    certify_threshold : The same guarantee, for answers that are right or wrong.
+    RiskCoverageDisplay : Plot the risk at every threshold.
 
     Examples
     --------
@@ -104,6 +105,7 @@ class SelectiveClassifier(Wrapper):
         max_risk: float | None = None,
         coverage: float | None = None,
         confidence_level: float = 0.95,
+        max_weight: float | None = None,
         prefit: Prefit = "auto",
         cv: Any = None,
         n_jobs: int | None = None,
@@ -113,26 +115,62 @@ class SelectiveClassifier(Wrapper):
         self.max_risk = max_risk
         self.coverage = coverage
         self.confidence_level = confidence_level
+        self.max_weight = max_weight
         self.prefit = prefit
         self.cv = cv
         self.n_jobs = n_jobs
 
     def predict_proba(self, X: ArrayLike) -> Array:
-        """Return the wrapped classifier's probabilities for every row of X."""
+        """Return the wrapped classifier's probabilities, for accepted rows and others.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, ...)
+            Anything that the classifier takes.
+
+        Returns
+        -------
+        array of shape (n_samples, n_classes)
+            A column for each of `classes_`.
+        """
         require_fitted(self, "prefit_")
-        scores = get_scores(self.estimator_, "predict_proba", X, len(self.classes_))
-        return as_columns(scores, "predict_proba")
+        X, restore = to_rows(self.estimator_, X)
+        return restore(as_floats(as_columns(self._proba(X), "predict_proba")))
 
     def accepts(self, X: ArrayLike) -> Flags:
-        """Return whether each row of X is sure enough to be answered."""
-        return _confidence(self.predict_proba(X)) >= self.threshold_
+        """Tell which rows are sure enough to be answered.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, ...)
+            Anything that the classifier takes.
+
+        Returns
+        -------
+        ndarray of bool of shape (n_samples,)
+            Whether each row's largest probability is at least `threshold_`.
+        """
+        require_fitted(self, "prefit_")
+        X, restore = to_rows(self.estimator_, X)
+        return restore(_confidence(self._proba(X)) >= self.threshold_)
 
     def predict_or_abstain(
         self, X: ArrayLike, abstain_value: Any = None
     ) -> NDArray[Any]:
         """Return the prediction for accepted rows, and `abstain_value` for the rest.
 
-        The result is an array of objects, unless both are numbers of one kind.
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, ...)
+            Anything that the classifier takes.
+        abstain_value : object, default=None
+            What to answer where the classifier is not sure enough. It must not be one
+            of the classes.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            An array of objects, unless labels and `abstain_value` are of one kind.
         """
         accepted = self.accepts(X)
         if (
@@ -157,24 +195,24 @@ class SelectiveClassifier(Wrapper):
         check_fraction(given[0], getattr(self, given[0]), ends=ends[given[0]])
         check_fraction("confidence_level", self.confidence_level)
 
-    def _make_splits(
-        self, X: ArrayLike, y: ArrayLike, codes: Integers, params: dict[str, Any]
-    ) -> list[Split]:
-        if self.max_risk is None or self.cv is not None:
-            return super()._make_splits(X, y, codes, params)
-        groups = params.get("groups")
-        if groups is not None:
-            return list(
-                GroupShuffleSplit(1, test_size=1 / 3, random_state=0).split(
-                    codes, codes, groups
-                )
+    def _proba(self, X: ArrayLike) -> Array:
+        return get_scores(self.estimator_, "predict_proba", X, len(self.classes_))
+
+    def _make_splits(self, sample: Sample, params: dict[str, Any]) -> list[Split]:
+        if self.max_risk is None:
+            return super()._make_splits(sample, params)
+        return [unstratified_split(self.cv, sample, params)]
+
+    def _needs_copies(self, sample: Sample) -> bool:
+        if self.max_risk is None:
+            return super()._needs_copies(sample)
+        if are_training_rows(self.estimator_, sample, self.classes_):
+            raise ValueError(
+                "These are the classifier's training rows, on which it is right too "
+                "often, so max_risk cannot be certified on them. Pass rows that it has "
+                "not seen, or prefit=False to train a copy on a part of these."
             )
-        # Every third row of each class, shuffled: a class's first rows go to training.
-        order = np.random.default_rng(0).permutation(len(codes))
-        order = order[np.argsort(codes[order], kind="stable")]
-        place = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
-        held_out = place % 3 == 1
-        return [(np.sort(order[~held_out]), np.sort(order[held_out]))]
+        return False
 
     def _train(
         self, training: Training, splits: list[Split]
@@ -191,42 +229,57 @@ class SelectiveClassifier(Wrapper):
         return fitted, Folds(splits[:1], [fitted])
 
     def _learn(self, folds: Folds | None, sample: Sample) -> None:
-        require_probabilities(self.estimator_)
-        classes = self.classes_ if folds is None else factorize(sample.y, "y")[0]
-        question = Question(classes, "predict_proba", with_predictions=True)
-        held_out = collect_held_out(folds or self.estimator_, question, sample)
-        confidence, weights = _confidence(held_out.scores.values), held_out.weights
-        errors = Event(
-            confidence, held_out.truth != np.asarray(held_out.predicted), weights
+        classifier = self.estimator_
+        require_probabilities(classifier)
+        self._refuse_other_kinds(sample)
+        # A class that the classifier never saw is one more way for it to be wrong.
+        classes = factorize(sample.y, "y")[0]
+        if folds is None:
+            classes = all_classes(self.classes_, classes)
+        question = Question(
+            classes,
+            "predict_proba",
+            with_predictions=True,
+            by_predict=self._predicts_labels,
         )
-        if self.threshold is not None:
-            self.threshold_ = float(self.threshold)
+        held_out = collect_held_out(folds or classifier, question, sample)
+        errors = Event(
+            _confidence(held_out.scores.values),
+            held_out.truth != np.asarray(held_out.predicted),
+            held_out.weights,
+            held_out.groups,
+        )
+        if self.max_risk is not None:
+            level = self.confidence_level
+            threshold = certify(errors, self.max_risk, level, self.max_weight)
         elif self.coverage is not None:
-            self.threshold_ = threshold_for_coverage(errors, self.coverage)
+            threshold = threshold_for_coverage(errors, self.coverage)
         else:
-            self.threshold_ = self._certify(errors, float(self.max_risk or 0))
-        accepted = confidence >= self.threshold_
-        self.coverage_ = weighted_mean(accepted, weights)
-        wrong = weighted_mean(accepted & errors.happened, weights)
-        self.risk_ = wrong / self.coverage_ if self.coverage_ else math.nan
+            threshold = float(self.threshold or 0)
+        self.threshold_, self.coverage_, self.risk_ = astuple(
+            outcome_at(errors, threshold)
+        )
 
-    def _certify(self, errors: Event, max_risk: float) -> float:
-        threshold = certify_threshold(errors, max_risk, 1 - self.confidence_level)
-        if threshold == math.inf:
-            n_rows = effective_size(errors.weights, len(errors.happened))
-            needed = rows_needed(max_risk, 1 - self.confidence_level)
-            cause = (
-                f"There are {n_rows:.0f} held-out rows, but even the surest hold too "
-                "many mistakes: raise max_risk, add rows, or improve the classifier."
-                if n_rows >= needed
-                else f"There are only {n_rows:.0f} held-out rows."
+    def _refuse_other_kinds(self, sample: Sample) -> None:
+        if self.multilabel_:
+            raise ValueError(
+                "SelectiveClassifier does not take a multilabel classifier. Use "
+                "certify_threshold on the decisions that are to be automated."
             )
-            warn(
-                f"No threshold can be certified for max_risk={max_risk:g} at "
-                f"confidence_level={self.confidence_level:g}, so nothing is accepted. "
-                f"It takes at least {needed} rows, if none is wrong. {cause}"
+        saved = reader_of(self.estimator_)
+        is_proba = isinstance(saved, PrecomputedClassifier) and saved.kind == "proba"
+        if is_proba and getattr(saved, "classes", None) is None:
+            refuse_ambiguous_column(
+                get_scores(saved, "predict_proba", sample.X, len(self.classes_)),
+                self.classes_,
+                "PrecomputedClassifier('proba', classes=[0, 1])",
+                "certify_threshold(correct, confidence_score, max_risk=...)",
             )
-        return threshold
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = False
+        return tags
 
 
 def _confidence(proba: Array) -> Floats:

@@ -6,32 +6,27 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.utils import get_tags
-from sklearn.utils.metadata_routing import (
-    MetadataRouter,
-    MethodMapping,
-)
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from .._arrays.libraries import ArrayLike, Integers, is_foreign
+from .._arrays.libraries import ArrayLike
 from .._formats.stored import Stored
-from .._inputs.categories import as_column, factorize
-from .._inputs.labels import Classes, resolve_classes
-from .._inputs.probabilities import as_scores
-from .._inputs.weights import Weights, check_weights
-from .._wrapping.classifiers import (
-    Classifier,
-    classes_of,
-    require_fitted,
-    thaw,
-)
-from .._wrapping.collect import Sample
-from .._wrapping.folds import Folds, Split, Training, make_splits
+from .._inputs.categories import factorize
+from .._inputs.labels import Classes, check_same_length
+from .._inputs.warn import warn
+from .._wrapping.adopt import learn_classes
+from .._wrapping.fitted import require_fitted
+from .._wrapping.folds import Folds, Split, Training, count_rows, make_splits
+from .._wrapping.nesting import Classifier, thaw
+from .._wrapping.predict import predict_labels, predicts_labels
 from .._wrapping.prefit import Prefit, Undecided, Wrapped
+from .._wrapping.readers import read_sample, to_rows
 from .._wrapping.routing import route
-from .._wrapping.scores import available_methods, predict_classes
+from .._wrapping.sample import Sample, check_target
+from .._wrapping.training_rows import are_training_rows
 
 
 class Wrapper(Stored, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -46,6 +41,7 @@ class Wrapper(Stored, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     n_jobs: int | None
     estimator_: Classifier
     classes_: Classes
+    multilabel_: bool
     _undecided: Undecided = None
 
     __metadata_request__fit: ClassVar = {"sample_weight": True}
@@ -64,13 +60,14 @@ class Wrapper(Stored, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         ----------
         X : array-like of shape (n_samples, ...)
             Anything that the classifier takes. It is passed on as it is.
-        y : array-like of shape (n_samples,)
-            True labels.
+        y : array-like of shape (n_samples,) or (n_samples, n_labels)
+            True labels; for a multilabel classifier, a matrix of 0 and 1.
         sample_weight : array-like of shape (n_samples,), default=None
             Weights, which also reach a classifier that is trained here.
         **fit_params : dict
-            `groups` goes to the splitter, and the rest to the classifier's `fit`. With
-            metadata routing on, each goes where it is requested.
+            `groups` marks rows that belong together, which stay in one fold. The rest
+            go to the classifier's `fit`. With metadata routing on, each goes where it
+            is requested.
 
         Returns
         -------
@@ -78,56 +75,70 @@ class Wrapper(Stored, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             The fitted estimator.
         """
         # A fit that fails halfway must not pass for fitted, with parts of two fits.
-        self.__dict__.pop("prefit_", None)
-        self.__dict__.pop("feature_names_in_", None)
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
         self._check_options()
-        y = self._check_target(y)
-        column = as_column(y, "y")
-        weights = check_weights(sample_weight, len(column))
-        if self._wrapped().is_trained_here:
-            fitted, folds = self._train(*self._plan_training(X, y, weights, fit_params))
+        wrapped, groups = self._wrapped(), fit_params.get("groups")
+        is_prefit = not wrapped.is_trained_here
+        if is_prefit:
+            kept = wrapped.kept(self.cv is not None, type(self).__name__, fit_params)
+            kept, sample = read_sample(kept, X, y, sample_weight, groups)
+            self._fit_around(kept, sample, fit_params)
         else:
-            fitted, folds = (
-                self._wrapped().kept(X, column, self.cv, type(self).__name__),
-                None,
-            )
-            if unused := sorted(fit_params.keys() - {"groups"}):
-                raise ValueError(
-                    f"The classifier is already fitted, so {unused} would not be used. "
-                    "To train a copy of it, pass prefit=False."
-                )
-        self._adopt(fitted, X, column)
-        self._learn(folds, Sample(X, column, weights, fit_params.get("groups")))
-        self.prefit_ = folds is None
+            wrapped.require_trainable()
+            y = check_target(y)
+            sample = Sample.check(X, y, sample_weight, groups)
+            fitted, folds = self._train(*self._plan_training(sample, y, fit_params))
+            self._learn(folds, self._adopt(fitted, sample))
+        self.prefit_ = is_prefit
         return self
 
     def predict(self, X: ArrayLike) -> Any:
-        """Return the wrapped classifier's own prediction for each row of X."""
+        """Return the wrapped classifier's own predictions.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, ...)
+            Anything that the classifier takes.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            One label of `classes_` for each row.
+        """
         require_fitted(self, "prefit_")
-        return predict_classes(self.estimator_, X, self.classes_)
+        X, restore = to_rows(self.estimator_, X)
+        return restore(
+            predict_labels(
+                self.estimator_, X, self.classes_, by_predict=self._predicts_labels
+            )
+        )
 
     def get_metadata_routing(self) -> MetadataRouter:
-        """Return what `fit` uses itself, and sends to the splitter and classifier."""
+        """Return what `fit` uses itself, and sends to the splitter and classifier.
+
+        Returns
+        -------
+        MetadataRouter
+            The routes.
+        """
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         splitter = self.cv if hasattr(self.cv, "split") else StratifiedGroupKFold()
         router.add(
             splitter=splitter,
             method_mapping=MethodMapping().add(caller="fit", callee="split"),
         )
-        if self._wrapped().is_trained_here:
+        if (wrapped := self._wrapped()).is_trained_here:
             mapping = MethodMapping().add(caller="fit", callee="fit")
-            router.add(estimator=self.estimator, method_mapping=mapping)
+            router.add(estimator=wrapped.template, method_mapping=mapping)
         return router
-
-    def _check_n_classes(self, n_classes: int) -> None:
-        if n_classes < 2:
-            raise ValueError("There is only one class; a classifier needs two or more.")
 
     def _check_options(self) -> None:
         self._wrapped().check()
 
-    def _wrapped(self) -> Wrapped:
-        return Wrapped(self.estimator, self.prefit, self._undecided)
+    def _check_n_classes(self, n_classes: int) -> None:
+        if n_classes < 2:
+            raise ValueError("There is only one class; a classifier needs two or more.")
 
     def _learn(self, folds: Folds | None, sample: Sample) -> None:
         """Learn from the folds or, without any, from `estimator_` on all rows."""
@@ -139,43 +150,76 @@ class Wrapper(Stored, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """Return the classifier to predict with, and the folds to learn from."""
         return training.fit(), Folds(splits, training, self.n_jobs)
 
-    def _make_splits(
-        self, X: ArrayLike, y: ArrayLike, codes: Integers, params: dict[str, Any]
-    ) -> list[Split]:
-        return make_splits(self.cv, X, y, codes, params)
+    def _make_splits(self, sample: Sample, params: dict[str, Any]) -> list[Split]:
+        return make_splits(self.cv, sample, params)
 
-    def _check_target(self, y: ArrayLike) -> ArrayLike:
-        if y is None:
-            raise ValueError("fit requires y to be passed, but the target y is None.")
-        if not hasattr(y, "__len__") and not is_foreign(y):
-            y = np.asarray(y)
-        if not is_foreign(y) and np.shape(y[:1])[1:] == (1,):
-            return column_or_1d(y, warn=True)
-        return y
+    def _wrapped(self) -> Wrapped:
+        return Wrapped(self.estimator, self.prefit, self._undecided)
+
+    @property
+    def _inner_classifier(self) -> Classifier:
+        return self.estimator_
+
+    def _fit_around(
+        self, kept: Classifier, sample: Sample, params: dict[str, Any]
+    ) -> None:
+        """Learn from a fitted classifier or, on its training rows, from its copies."""
+        try:
+            given, sample = sample, self._adopt(kept, sample)
+            if not self._needs_copies(sample):
+                return self._learn(None, sample)
+        except NotFittedError as error:
+            raise NotFittedError(
+                "With prefit=True or a FrozenEstimator, the classifier must be fitted. "
+                "A fitted one that is a value in a grid needs FrozenEstimator."
+            ) from error
+        seen = "These are the rows that the classifier was trained on"
+        try:
+            self._wrapped().require_trainable(afresh=True)
+            training, splits = self._plan_training(given, given.y, params)
+            self._learn(Folds(splits, training, self.n_jobs), sample)
+        except Exception as error:
+            raise ValueError(
+                f"{seen}, and copies of it cannot be cross-validated in its place "
+                f"({error}). Pass rows that it has not seen."
+            ) from error
+        warn(
+            f"{seen}, and it is right too often on its training rows. So copies of it "
+            f"were cross-validated to fit {type(self).__name__}; the classifier itself "
+            "is unchanged. Fresh rows, or an unfitted classifier, avoid this warning."
+        )
+
+    def _needs_copies(self, sample: Sample) -> bool:
+        """Tell whether the kept classifier was trained on the very rows of `sample`."""
+        return self._wrapped().is_guessed and are_training_rows(
+            self.estimator_, sample, self.classes_
+        )
 
     def _plan_training(
-        self, X: ArrayLike, y: ArrayLike, weights: Weights, params: dict[str, Any]
+        self, sample: Sample, y: ArrayLike, params: dict[str, Any]
     ) -> tuple[Training, list[Split]]:
-        distinct, codes = factorize(as_column(y, "y"), "y")
-        check_consistent_length(X, codes)
-        check_classification_targets(np.repeat(distinct, 2))
-        self._check_n_classes(len(distinct))
-        to_classifier, to_splitter = route(self, weights, params)
-        training = Training(self.estimator, X, y, to_classifier)
-        return training, self._make_splits(X, y, codes, to_splitter)
+        check_same_length(len(sample.y), count_rows(sample.X))
+        if not sample.is_matrix:
+            distinct, _ = factorize(sample.y, "y")
+            check_classification_targets(np.repeat(distinct, 2))
+            self._check_n_classes(len(distinct))
+        template = self._wrapped().template
+        to_classifier, to_splitter = route(self, template, sample.weights, params)
+        training = Training(template, sample.X, y, to_classifier)
+        return training, self._make_splits(sample, to_splitter)
 
-    def _adopt(self, fitted: Classifier, X: ArrayLike, y: ArrayLike) -> None:
-        """Take `fitted` as the classifier that predictions come from."""
-        classes = classes_of(fitted)
-        if classes is None:
-            method = getattr(fitted, available_methods(fitted, "auto")[0])
-            shape = tuple(as_scores(method(X), "The classifier's output").shape)
-            classes, _ = resolve_classes(y, shape, keyword="classes_")
-        self._check_n_classes(len(classes))
+    def _adopt(self, fitted: Classifier, sample: Sample) -> Sample:
+        """Take `fitted` as the classifier to predict with. One-hot labels get names."""
+        classes, self.multilabel_, sample = learn_classes(fitted, sample)
+        self._check_n_classes(2 if self.multilabel_ else len(classes))
         self.estimator_, self.classes_ = fitted, classes
+        self._predicts_labels = self.multilabel_ or predicts_labels(
+            fitted, sample.X, classes
+        )
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(fitted, name):
                 setattr(self, name, getattr(fitted, name))
+        return sample
 
     def __sklearn_clone__(self) -> Self:
         template = copy.copy(self)
@@ -198,5 +242,5 @@ class Wrapper(Stored, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             pairwise = inner.input_tags.pairwise and self._wrapped().is_trained_here
             tags.input_tags = replace(inner.input_tags, pairwise=pairwise)
             if inner.classifier_tags is not None:
-                tags.classifier_tags = replace(inner.classifier_tags, multi_label=False)
+                tags.classifier_tags = replace(inner.classifier_tags)
         return tags

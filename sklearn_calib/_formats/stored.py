@@ -2,14 +2,16 @@
 
 from typing import Any
 
-from . import accumulator, estimators, report
+from . import accumulator, estimators, report, wrappers
 
 #: Raise this when a released field changes its name or its meaning, and add an upgrade.
 #: A constant that a fitted map reads is part of the format too.
 FORMAT = 2
 
 #: By class name and format, a function that returns the state of the next format.
-_UPGRADES = accumulator.UPGRADES | estimators.UPGRADES | report.UPGRADES
+_UPGRADES = (
+    accumulator.UPGRADES | estimators.UPGRADES | report.UPGRADES | wrappers.UPGRADES
+)
 
 
 class Stored:

@@ -1,79 +1,56 @@
 """Find out what a user's classifier is and has, whoever wrote it."""
 
 from collections.abc import Callable
-from typing import Any, Literal, Self, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
-from sklearn.exceptions import NotFittedError
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from .._arrays.blocks import map_blocks, split_rows
-from .._arrays.libraries import Array, ArrayLike, to_host
+from .._arrays.libraries import Array, to_host
 from .._arrays.rowwise import row_argmax
 from .._inputs.labels import Classes
+from .boosters import has_only_margins
+from .nesting import Classifier, final_model
 
-#: Anything with `predict_proba` or `decision_function`; it need not be scikit-learn's.
-Classifier: TypeAlias = Any
 Method: TypeAlias = Literal["decision_function", "predict_proba"]
 
-
-class ScoreReader:
-    """Base of a classifier whose X is its scores, so that it is never trained."""
-
-    @property
-    def _method(self) -> Method:
-        """The output that hands X back as it is."""
-        raise NotImplementedError
-
-    def _ready_for(self, X: ArrayLike, y: ArrayLike, *, anew: bool) -> Self:
-        """Return itself if it knows its classes, or else a copy that learns them."""
-        raise NotImplementedError
+_SAVED_OUTPUTS = (
+    "If it is a native booster or network, call it yourself, and pass its outputs as X "
+    "to PrecomputedClassifier('logits') or PrecomputedClassifier('proba')."
+)
 
 
-def thaw(classifier: Classifier) -> Classifier:
-    """Return what is inside a FrozenEstimator."""
-    while isinstance(classifier, FrozenEstimator):
-        classifier = classifier.estimator
-    return classifier
-
-
-def is_fitted(classifier: Classifier) -> bool:
-    """Tell whether `classifier` is ready to predict.
-
-    Unlike `check_is_fitted`, this takes objects that have no `fit` or no tags.
-    """
-    classifier = thaw(classifier)
-    if isinstance(classifier, Pipeline):
-        return is_fitted(classifier[-1])
-    if hasattr(classifier, "__sklearn_is_fitted__"):
-        return bool(classifier.__sklearn_is_fitted__())
-    return (
-        not hasattr(classifier, "fit")
-        or hasattr(classifier, "classes_")
-        or any(
-            name.endswith("_") and not name.startswith("__")
-            for name in vars(classifier)
-        )
+def available_methods(classifier: Classifier, wanted: str = "auto") -> list[Method]:
+    """Return the outputs that the classifier has and `wanted` allows; at least one."""
+    both: list[Method] = ["predict_proba", "decision_function"]
+    allowed = [method for method in both if wanted in ("auto", method)]
+    if has_only_margins(classifier):
+        if wanted == "predict_proba":
+            raise ValueError(
+                "With this objective, the booster's predict_proba gives no "
+                "probabilities. Wrap it in TemperatureScaler or SplineScaler, with "
+                "response_method='auto', which calibrates its raw margins."
+            )
+        return ["decision_function"]
+    if methods := [method for method in allowed if hasattr(classifier, method)]:
+        return methods
+    raise ValueError(
+        f"{type(classifier).__name__} has no {' or '.join(allowed)} to calibrate. "
+        f"{_SAVED_OUTPUTS}"
     )
 
 
-def require_fitted(estimator: Any, attribute: str) -> None:
-    """Do what `check_is_fitted` does, without its cost on every one-row call."""
-    if attribute not in vars(estimator):
-        raise NotFittedError(
-            f"This {type(estimator).__name__} is not fitted yet: call fit first."
-        )
-
-
 def require_probabilities(classifier: Classifier) -> None:
-    """Refuse a classifier that has only margins."""
+    """Refuse a classifier that has only margins, or no scores at all."""
     if not hasattr(classifier, "predict_proba"):
+        remedy = _SAVED_OUTPUTS
+        if hasattr(classifier, "decision_function"):
+            remedy = "TemperatureScaler turns its margins into probabilities."
         raise AttributeError(
-            f"{type(classifier).__name__} has no predict_proba. TemperatureScaler "
-            "turns its margins into probabilities."
+            f"{type(classifier).__name__} has no predict_proba. {remedy}"
         )
+    available_methods(classifier, "predict_proba")
 
 
 def is_pairwise(classifier: Classifier) -> bool:
@@ -97,22 +74,28 @@ def top_classes(
 def classes_of(classifier: Classifier) -> Classes | None:
     """Return the class of each column of the classifier's scores, if it says."""
     classes = getattr(classifier, "classes_", None)
-    if classes is None:
+    if classes is None or len(classes) == 0:
         return None
-    if np.ndim(classes[0]) or getattr(classifier, "multilabel_", False):
-        raise ValueError("Multi-output and multilabel classifiers are not supported.")
+    if says_multilabel(classifier):
+        raise ValueError(
+            "The classifier is multilabel, so y must be a matrix of 0 and 1 with a "
+            "column for each label. Multi-output targets are not supported."
+        )
     return to_host(classes)
+
+
+def says_multilabel(classifier: Classifier) -> bool:
+    """Tell whether the fitted classifier's own attributes show it to be multilabel."""
+    model, _ = final_model(classifier)
+    classes = getattr(model, "classes_", None)
+    return bool(
+        getattr(model, "multilabel_", False)
+        or (isinstance(classes, list) and classes and np.ndim(classes[0]))
+    )
 
 
 def has_pairwise_margins(classifier: Classifier) -> bool:
     """Tell whether `decision_function` has a column for each pair of classes."""
-    while not hasattr(classifier := thaw(classifier), "decision_function_shape"):
-        if isinstance(classifier, Pipeline):
-            classifier = classifier[-1]
-            continue
-        names = ("best_estimator_", "final_estimator_", "estimator_")
-        name = next((name for name in names if hasattr(classifier, name)), None)
-        if name is None:
-            return False
-        classifier = getattr(classifier, name)
-    return bool(classifier.decision_function_shape == "ovo")
+    through = ("best_estimator_", "final_estimator_", "estimator_")
+    model, _ = final_model(classifier, through)
+    return getattr(model, "decision_function_shape", None) == "ovo"

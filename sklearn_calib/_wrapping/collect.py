@@ -1,31 +1,19 @@
 """Collect what a classifier says of rows that it was not trained on."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from sklearn.utils import check_consistent_length
 
 from .._arrays.libraries import Array, ArrayLike, Integers, to_host
-from .._inputs.categories import as_column, factorize
-from .._inputs.labels import Classes, check_same_length, encode, positive_column
-from .._inputs.predictions import Predictions
-from .._inputs.weights import Weights, check_weights, take_weights
+from .._inputs.labels import Classes, check_same_length, encode
+from .._inputs.weights import take_weights
 from .._maps.held_out import HeldOut, Scores
-from .classifiers import Classifier, Method, require_probabilities
+from .classifiers import Method, classes_of
 from .folds import Folds
-from .scores import aligned_scores, get_scores, predict_classes
-
-
-@dataclass(frozen=True)
-class Sample:
-    """The rows that the user gave."""
-
-    X: ArrayLike
-    #: A checked column of labels.
-    y: Any
-    weights: Weights
-    groups: ArrayLike = None
+from .nesting import Classifier
+from .predict import predict_labels
+from .sample import Sample
+from .scores import aligned_scores, as_columns, get_scores
 
 
 @dataclass(frozen=True)
@@ -35,33 +23,39 @@ class Question:
     classes: Classes
     method: Method
     has_confidence: bool = True
-    #: Whether to ask for the answers of `predict` as well.
+    multilabel: bool = False
+    #: Whether to ask for predictions as well, and whether `predict` gives them.
     with_predictions: bool = False
+    by_predict: bool = True
 
-    def ask_fold(
-        self, model: Classifier, X: ArrayLike
-    ) -> tuple[Array, Integers | None]:
-        """Ask the model of one fold, which may not know all of the classes."""
-        scores = aligned_scores(model, X, self.method, self.classes)
-        return scores, self.predicted(model, X)
-
-    def predicted(self, model: Classifier, X: ArrayLike) -> Integers | None:
-        """Return the column of each of the model's predictions, if they are wanted."""
+    def ask(self, model: Classifier, X: ArrayLike) -> tuple[Array, Integers | None]:
+        """Return a model's scores, and the columns of its predictions if wanted."""
+        own = None if self.multilabel else classes_of(model)
+        if own is None or np.array_equal(own, self.classes):
+            own = self.classes
+            scores = get_scores(
+                model, self.method, X, len(own), multilabel=self.multilabel
+            )
+        else:
+            scores = aligned_scores(model, X, self.method, self.classes)
         if not self.with_predictions:
-            return None
-        answers = to_host(predict_classes(model, X, self.classes)).ravel()
-        return encode(answers, self.classes, "the classifier's classes")
+            return scores, None
+        answers = predict_labels(model, X, own, by_predict=self.by_predict)
+        return scores, encode(answers, self.classes, "the classifier's classes")
+
+    def ask_fold(self, model: Classifier, X: ArrayLike) -> tuple[Array, Array]:
+        """Ask for results that can be joined with those of other folds."""
+        scores, predicted = self.ask(model, X)
+        return to_host(as_columns(scores, self.method)), predicted
 
 
 def collect_held_out(
     source: Classifier | Folds, question: Question, sample: Sample
 ) -> HeldOut:
     """Ask a fitted classifier about all rows, or each fold's about its test rows."""
-    truth = encode(sample.y, question.classes, "the classifier's classes")
-    weights, groups, indices = sample.weights, None, None
-    if sample.groups is not None:
-        groups = factorize(as_column(sample.groups, "groups"), "groups")[1]
-        check_consistent_length(truth, groups)
+    truth, weights, groups, indices = sample.y, sample.weights, sample.groups, None
+    if not question.multilabel:
+        truth = encode(truth, question.classes, "the classifier's classes")
     if isinstance(source, Folds):
         parts, answers = zip(*source.ask(question.ask_fold, sample.X), strict=True)
         values = np.concatenate(parts)
@@ -70,9 +64,8 @@ def collect_held_out(
         truth, weights = truth[indices], take_weights(weights, indices)
         groups = None if groups is None else groups[indices]
     else:
-        values = get_scores(source, question.method, sample.X, len(question.classes))
+        values, predicted = question.ask(source, sample.X)
         check_same_length(len(truth), values.shape[0])
-        predicted = question.predicted(source, sample.X)
     if weights is not None and not weights.any():
         raise ValueError("sample_weight is zero in all held-out rows.")
     return HeldOut(
@@ -84,37 +77,4 @@ def collect_held_out(
         predicted,
         groups,
         question.classes,
-    )
-
-
-def pool_cv_results(
-    cv_results: dict[str, Any],
-    X: ArrayLike,
-    y: ArrayLike,
-    pos_label: Any,
-    sample_weight: ArrayLike,
-) -> Predictions:
-    """Return each fold's probabilities for its test rows, one after the other."""
-    if not {"estimator", "indices"} <= cv_results.keys():
-        raise ValueError(
-            "cv_results must come from cross_validate(..., return_estimator=True, "
-            "return_indices=True)."
-        )
-    y = as_column(y, "y")
-    check_same_length(len(y), X.shape[0] if hasattr(X, "shape") else len(X))
-    models, indices = cv_results["estimator"], cv_results["indices"]
-    for model in models:
-        require_probabilities(model)
-    folds = Folds(list(zip(indices["train"], indices["test"], strict=True)), models)
-    classes, weights = factorize(y, "y")[0], check_weights(sample_weight, len(y))
-    held_out = collect_held_out(
-        folds, Question(classes, "predict_proba"), Sample(X, y, weights)
-    )
-    return Predictions(
-        held_out.scores.values,
-        classes,
-        held_out.truth,
-        positive_column(classes, pos_label),
-        held_out.weights,
-        source_rows=held_out.source_rows,
     )

@@ -7,17 +7,28 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
+from sklearn.model_selection import (
+    GroupShuffleSplit,
+    ShuffleSplit,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    check_cv,
+)
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
+from .._arrays.lazy import Lazy
 from .._arrays.libraries import ArrayLike, Integers, is_foreign, take
 from .._inputs.categories import as_column, factorize
 from .._inputs.warn import warn
-from .classifiers import Classifier, is_pairwise
+from .classifiers import is_pairwise
+from .nesting import Classifier
+from .sample import Sample
 
 T = TypeVar("T")
 Split: TypeAlias = tuple[Integers, Integers]
+
+_PROBE_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -39,7 +50,16 @@ class Training:
             }
             X, y = rows_for(self.classifier, X, train, train), take_rows(y, train)
         fitted = clone(self.classifier, safe=False)
-        fitted.fit(X, y, **params)
+        try:
+            fitted.fit(X, y, **params)
+        except ValueError as error:
+            if np.ndim(y) < 2:
+                raise
+            raise ValueError(
+                f"{type(fitted).__name__} could not be trained on a multilabel y "
+                f"({error}). Wrap it in OneVsRestClassifier or, if y is one-hot, pass "
+                "its argmax."
+            ) from error
         return fitted
 
 
@@ -87,31 +107,75 @@ class Folds:
         return ask(model, rows_for(model, X, test, train))
 
 
-def make_splits(
-    cv: Any, X: ArrayLike, y: ArrayLike, codes: Integers, params: dict[str, Any]
-) -> list[Split]:
-    """Return the train and test rows of each fold; `codes` numbers the labels."""
+def make_splits(cv: Any, sample: Sample, params: dict[str, Any]) -> list[Split]:
+    """Return the train and test rows of each fold."""
     splits: Iterable[Any]
     if cv is None or isinstance(cv, Integral):
-        groups = params.get("groups")
-        most = int(np.bincount(codes).max())
+        groups, strata = sample.groups, _strata(sample)
+        if groups is None and "groups" in params:
+            groups = factorize(as_column(params["groups"], "groups"), "groups")[1]
+        most = int(np.bincount(strata).max())
         if groups is not None:
-            most = min(most, len(factorize(as_column(groups, "groups"), "groups")[0]))
+            most = min(most, int(groups.max()) + 1)
         n_splits = max(min(5, most), 2) if cv is None else cv
         # Ignoring groups would leak between folds, and make the model look too good.
         kind = StratifiedKFold if groups is None else StratifiedGroupKFold
-        splits = kind(n_splits).split(codes, codes, groups)
+        splits = kind(n_splits).split(strata, strata, groups)
     else:
-        splits = check_cv(cv).split(X, y, **params)
-    indices = np.arange(len(codes))
+        splits = check_cv(cv).split(sample.X, sample.y, **params)
+    indices = np.arange(len(sample.y))
     return [(indices[train], indices[test]) for train, test in splits]
+
+
+def unstratified_split(cv: Any, sample: Sample, params: dict[str, Any]) -> Split:
+    """Return one split whose test rows are drawn like future rows.
+
+    A stratified split keeps every rare class in training. It holds out no row of a
+    class that the model never saw, although future rows will have some.
+    """
+    if cv is None or isinstance(cv, Integral):
+        share = 1 / (3 if cv is None else check_cv(cv).get_n_splits())
+    else:
+        train, test = make_splits(cv, sample, params)[0]
+        if "Stratified" not in type(cv).__name__:
+            return train, test
+        share = len(test) / len(sample.y)
+    kind = ShuffleSplit if sample.groups is None else GroupShuffleSplit
+    splits = kind(1, test_size=share, random_state=0)
+    train, test = next(splits.split(np.empty(len(sample.y)), groups=sample.groups))
+    return np.sort(train), np.sort(test)
+
+
+def _strata(sample: Sample) -> Integers:
+    """Return each row's class or, if it has several labels, its rarest one."""
+    if not sample.is_matrix:
+        return factorize(sample.y, "y")[1]
+    counts = sample.y.sum(axis=0)
+    rarest = np.where(sample.y, counts, np.inf).argmin(axis=1) + sample.y.any(axis=1)
+    # Strata too small to reach every fold join the largest.
+    sizes = np.bincount(rarest)
+    return np.where(sizes[rarest] < 10, sizes.argmax(), rarest)
 
 
 def take_rows(values: ArrayLike, indices: Integers) -> ArrayLike:
     """Return some rows of anything that scikit-learn takes as X."""
-    if is_foreign(values):
+    if is_foreign(values) or isinstance(values, Lazy):
         return take(values, indices, axis=0)
     return _safe_indexing(indexable(values)[0], indices)
+
+
+def count_rows(X: ArrayLike) -> int:
+    """Return the number of rows of anything that scikit-learn takes as X."""
+    if hasattr(X, "shape"):
+        return X.shape[0]
+    return len(X if hasattr(X, "__len__") else np.asarray(X))
+
+
+def probe_rows(X: ArrayLike) -> ArrayLike:
+    """Return a few rows from all over X, or all of it if it cannot be sliced."""
+    if not (hasattr(X, "shape") or isinstance(X, list)) or count_rows(X) <= _PROBE_ROWS:
+        return X
+    return take_rows(X, np.linspace(0, count_rows(X) - 1, _PROBE_ROWS).astype(np.intp))
 
 
 def rows_for(

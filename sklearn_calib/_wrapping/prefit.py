@@ -1,8 +1,8 @@
 """Decide whether a wrapped classifier is kept or trained, also through `clone`.
 
 In cross-validation, keeping a fitted classifier leaks if it was trained on those rows,
-and dropping it retrains the user's model. So under ``prefit="auto"`` a clone remembers
-that the choice is open, and refuses to fit.
+and dropping it retrains the user's model. So a clone remembers the fitted original, and
+its own `prefit` decides: True keeps that, False trains copies, and "auto" refuses.
 """
 
 import copy
@@ -11,14 +11,14 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 
-from .._arrays.libraries import ArrayLike
-from .classifiers import Classifier, ScoreReader, is_fitted
+from .fitted import holds_network, is_fitted, kept_parts, own_copy
+from .nesting import Classifier
+from .readers import ScoreReader
 
 Prefit: TypeAlias = bool | Literal["auto"]
-#: In a clone: the unfitted copy that it was given, and the fitted original.
+#: In a clone: the `estimator` that it was given, and the original that this stands for.
 Undecided: TypeAlias = tuple[Classifier, Classifier] | None
 
 _CHOICES = (
@@ -46,58 +46,90 @@ class Wrapped:
             )
 
     @property
-    def original(self) -> Classifier | None:
-        """The fitted classifier that this one is an unfitted copy of, if it is."""
+    def original(self) -> Classifier:
+        """The user's own object, which in a clone is not `classifier`."""
         if self.undecided is not None and self.undecided[0] is self.classifier:
             return self.undecided[1]
-        return None
+        return self.classifier
 
     @property
     def is_untrainable(self) -> bool:
         """Whether the classifier is of a kind that is never trained."""
-        return isinstance(self.classifier, FrozenEstimator | ScoreReader)
+        return isinstance(self.original, FrozenEstimator | ScoreReader)
+
+    @property
+    def is_guessed(self) -> bool:
+        """Whether the user left it to us to keep or to train the classifier."""
+        return self.prefit == "auto" and not self.is_untrainable
 
     @property
     def is_trained_here(self) -> bool:
         """Whether the wrapper's `fit` would train the classifier."""
-        if self.is_untrainable:
-            return False
-        if self.prefit == "auto":
-            return self.original is None and not is_fitted(self.classifier)
-        return not self.prefit
+        if self.is_guessed:
+            return is_fitted(self.original) is False
+        return not (self.prefit or self.is_untrainable)
 
-    def kept(self, X: ArrayLike, y: Any, cv: Any, owner: str) -> Classifier:
-        """Return the fitted classifier to use, where none is to be trained."""
-        classifier, original = self.classifier, self.original
-        if isinstance(classifier, ScoreReader):
-            return classifier._ready_for(X, y, anew=self.prefit is False)
-        if self.prefit == "auto" and not self.is_untrainable:
-            if original is not None:
-                raise ValueError(
-                    f"This {owner} is a clone, as cross-validation and searches make, "
-                    f"of one that holds a fitted classifier. {_CHOICES}"
-                )
-            if cv is not None:
-                raise ValueError(
-                    f"cv is given, but the classifier is already fitted. {_CHOICES}"
-                )
-        classifier = classifier if original is None else original
-        if not is_fitted(classifier):
-            raise NotFittedError(
-                "With prefit=True or a FrozenEstimator, the classifier must be fitted. "
-                "A fitted one that is a value in a grid needs FrozenEstimator."
+    @property
+    def template(self) -> Classifier:
+        """What copies are made from, to be trained."""
+        was_frozen_here = isinstance(self.classifier, FrozenEstimator)
+        return self.original if was_frozen_here else self.classifier
+
+    def require_trainable(self, *, afresh: bool = False) -> None:
+        """Refuse a classifier whose copies would keep what it has learned.
+
+        Parts that the user froze are meant to, unless all must start `afresh`.
+        """
+        if is_fitted(self.original) is not False and holds_network(self.template):
+            raise ValueError(
+                "The classifier holds an instance of a trained network, so its copies "
+                "would keep the weights. Give it the network's class in place of the "
+                "instance, or pass prefit=True and rows that it has not seen."
             )
-        return classifier
+        if afresh and kept_parts(self.template):
+            raise ValueError("A part of it is frozen, and would not be trained anew")
+
+    def kept(self, has_cv: bool, owner: str, params: dict[str, Any]) -> Classifier:
+        """Return the fitted classifier to use, where none is to be trained."""
+        if unused := sorted(params.keys() - {"groups"}):
+            raise ValueError(
+                f"The classifier is already fitted, so {unused} would not be used. To "
+                "train a copy of it, pass prefit=False."
+            )
+        original = self.original
+        if isinstance(original, ScoreReader) and self.prefit is not True:
+            return copy.copy(original) if self.prefit else clone(original)
+        if not self.is_guessed:
+            is_frozen = isinstance(self.classifier, FrozenEstimator)
+            return self.classifier if is_frozen else original
+        if is_fitted(original) is None:
+            raise ValueError(
+                f"There is no telling whether this {type(original).__name__} is "
+                "fitted: it has no classes_, no other attribute that ends in an "
+                f"underscore, and no __sklearn_is_fitted__. {_CHOICES}"
+            )
+        if original is not self.classifier:
+            raise ValueError(
+                f"This {owner} is a clone, as cross-validation and searches make, of "
+                f"one that holds a fitted classifier. {_CHOICES}"
+            )
+        if has_cv:
+            raise ValueError(
+                f"cv is given, but the classifier is already fitted. {_CHOICES}"
+            )
+        return own_copy(original)
 
     def for_clone(self) -> tuple[Classifier, Undecided]:
         """Return the `estimator` of a clone, and what the clone must remember."""
-        classifier, original = self.classifier, self.original
-        if original is None and (self.is_trained_here or not is_fitted(classifier)):
-            return clone(classifier, safe=False), None
+        original = self.original
         if self.is_untrainable:
-            return copy.copy(classifier), None
-        original = classifier if original is None else original
-        if self.prefit != "auto" and self.prefit:
-            return FrozenEstimator(original), None
-        unfitted = clone(classifier, safe=False)
-        return unfitted, (unfitted, original)
+            return copy.copy(original), None
+        is_kept = self.prefit != "auto" and self.prefit
+        if is_fitted(original) is False:
+            stand_in = clone(self.template, safe=False)
+            return stand_in, (stand_in, original) if is_kept else None
+        # Frozen, so that no `set_params` on the clone can change the user's model.
+        stand_in = (
+            FrozenEstimator(original) if is_kept else clone(self.template, safe=False)
+        )
+        return stand_in, (stand_in, original)

@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import get_scorer
@@ -83,11 +84,32 @@ def test_predicting_needs_a_fit_of_the_same_width():
         sc.PrecomputedClassifier("proba").fit(np.eye(2), [0, 1]).predict(np.eye(3))
 
 
-def test_named_columns_are_not_taken_out_of_order():
-    y, proba = ["ok", "fraud"], pd.DataFrame({"ok": [1.0, 0.0], "fraud": [0.0, 1.0]})
-    with pytest.raises(ValueError, match=r"classes=\['ok', 'fraud'\]"):
-        sc.PrecomputedClassifier("proba").fit(proba, y)
-    saved = sc.PrecomputedClassifier("proba", classes=proba.columns).fit(proba, y)
-    assert saved.predict(proba).tolist() == y
-    with pytest.raises(ValueError, match="order of fit"):
-        saved.predict(proba[["fraud", "ok"]])
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("name", ["{}", "p_{}", "{}_score"])
+def test_columns_go_by_name_in_fit_and_in_predictions(frame, name):
+    ok, fraud = name.format("ok"), name.format("fraud")
+    y, proba = ["ok", "fraud"], frame({ok: [0.9, 0.2], fraud: [0.1, 0.8]})
+    saved = sc.PrecomputedClassifier("proba").fit(proba, y)
+    for X in (proba, proba[[fraud, ok]], np.asarray(proba)):
+        assert saved.predict(X).tolist() == y
+        assert sc.brier_scorer(saved, X, y) == pytest.approx(-0.025)
+    with pytest.raises(ValueError, match="contradicts"):
+        sc.PrecomputedClassifier("proba", classes=["fraud", "ok"]).fit(proba, y)
+
+
+@pytest.mark.parametrize("X", [[[np.nan, 5]], [[0.5, 0.1]], [[-3, 4]]])
+def test_predictions_are_checked_too(X):
+    saved = sc.PrecomputedClassifier("proba").fit(np.eye(2), [0, 1])
+    with pytest.raises(ValueError, match="row 0"):
+        saved.predict_proba(X)
+
+
+@pytest.mark.parametrize("wrap", [lambda saved: saved, sc.TemperatureScaler])
+@pytest.mark.parametrize("shape", [(-1,), (-1, 1)])
+def test_one_column_of_log_probabilities_is_no_margin(wrap, shape):
+    rng = np.random.default_rng(0)
+    p, saved = rng.random(500), sc.PrecomputedClassifier("logits")
+    with pytest.raises(ValueError, match=r"log-probabilities.*exp"):
+        wrap(saved).fit(np.log(p).reshape(shape), rng.random(500) < p)
+    rare = rng.normal(-4, 1, 5000).clip(max=-0.01)
+    assert wrap(saved).fit(rare, rng.random(5000) < expit(rare)).classes_.size == 2

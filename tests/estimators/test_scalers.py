@@ -1,4 +1,4 @@
-"""The wrapping code, through each of the three scalers."""
+"""The wrapping code, through each of the scalers."""
 
 import pickle
 
@@ -43,10 +43,11 @@ X, Y = make_classification(
 )
 WEIGHTS = np.random.default_rng(0).integers(1, 4, 300)
 GROUPS = np.arange(300) % 10
+SCALERS = [sc.TemperatureScaler, sc.VectorScaler, sc.MatrixScaler]
 LOGITS = sc.PrecomputedClassifier("logits")
 
 
-@pytest.fixture(params=[sc.TemperatureScaler, sc.VectorScaler, sc.MatrixScaler])
+@pytest.fixture(params=SCALERS)
 def scaler(request):
     return request.param
 
@@ -90,7 +91,8 @@ def test_a_fitted_model_is_used_as_it_is(scaler):
     results = cross_validate(
         scaler(model, prefit=True), X[150:], Y[150:], return_estimator=True
     )
-    assert fitted.estimator_ is model
+    assert_array_equal(fitted.estimator_.predict_proba(X), model.predict_proba(X))
+    assert scaler(model, prefit=True).fit(X[150:], Y[150:]).estimator_ is model
     assert fitted.prefit_
     assert pickle.dumps(model) == before
     assert all(fold.estimator_.estimator is model for fold in results["estimator"])
@@ -111,7 +113,7 @@ def test_a_forest_on_its_own_training_rows(scaler):
     digits, y = load_digits(return_X_y=True)
     forest = RandomForestClassifier(random_state=0).fit(digits[::3], y[::3])
     with pytest.warns(UserWarning, match="training rows"):
-        fitted = scaler(forest).fit(digits[::3], y[::3])
+        fitted = scaler(forest, prefit=True).fit(digits[::3], y[::3])
     before, after = (sc.nll_scorer(m, digits[1::3], y[1::3]) for m in (forest, fitted))
     assert after == pytest.approx(before, rel=0.1)
 
@@ -399,3 +401,15 @@ def test_a_failed_fit_leaves_nothing_of_the_last(scaler):
         fitted.fit(X, Y + 1)
     with pytest.raises(NotFittedError):
         fitted.predict_proba(X)
+
+
+def test_repeated_folds_add_no_certainty(scaler):
+    folds = list(KFold(3, shuffle=True, random_state=0).split(X))
+    separable = X + 20 * np.eye(8)[Y]
+    with pytest.warns(UserWarning, match="no mistake"):
+        once, thrice = (
+            scaler(LinearSVC(), cv=folds * n).fit(separable, Y) for n in (1, 3)
+        )
+    assert thrice.temperature_ == pytest.approx(once.temperature_)
+    once, thrice = (scaler(GaussianNB(), cv=folds * n).fit(X, Y) for n in (1, 3))
+    assert_allclose(thrice.predict_proba(X), once.predict_proba(X), atol=1e-3)

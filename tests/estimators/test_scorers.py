@@ -46,7 +46,10 @@ def test_a_score_is_the_negated_loss(name, y):
     ]
     scorers += [
         make_scorer(
-            LOSSES[name], response_method="predict_proba", greater_is_better=False
+            LOSSES[name],
+            response_method="predict_proba",
+            greater_is_better=False,
+            labels=model.classes_,
         )
     ]
     for scorer in pickle.loads(pickle.dumps(scorers + list(READY.get(name, ()))[:1])):

@@ -6,7 +6,12 @@ import pytest
 from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import FixedThresholdClassifier, KFold, cross_val_predict
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    KFold,
+    StratifiedKFold,
+    cross_val_predict,
+)
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -18,7 +23,7 @@ X, Y = make_classification(1500, random_state=0, class_sep=1.5)
 P, LABELS = np.array([0.95, 0.1, 0.8, 0.8, 0.4]), np.array([1, 0, 1, 0, 1])
 
 
-def fit(y=LABELS, weights=None, classes=None, **options):
+def fit(y=LABELS, weights=None, classes=(0, 1), **options):
     return sc.SelectiveClassifier(
         sc.PrecomputedClassifier("proba", classes=classes), **options
     ).fit(P, y, weights)
@@ -130,3 +135,48 @@ def test_a_kernel_cannot_be_split_for_certifying():
         sc.SelectiveClassifier(
             KNeighborsClassifier(metric="precomputed"), max_risk=0.1
         ).fit(np.ones((9, 9)), Y[:9])
+
+
+@pytest.mark.filterwarnings(
+    "ignore:No threshold|The least populated|The number of uniq"
+)
+@pytest.mark.parametrize("cv", [None, 3, StratifiedKFold(3)])
+def test_the_guarantee_holds_on_long_tailed_classes(cv):
+    # A nearest neighbour is right exactly if it has seen the class.
+    shares = np.arange(1, 1001) ** -1.5
+    shares, rng, exceeded = shares / shares.sum(), np.random.default_rng(0), 0
+    for _ in range(20):
+        y = rng.choice(1000, 600, p=shares)
+        selective = sc.SelectiveClassifier(
+            KNeighborsClassifier(1), max_risk=0.05, cv=cv
+        )
+        selective.fit(y[:, None], y)
+        risk = 1 - shares[selective.classes_].sum()
+        exceeded += selective.threshold_ <= 1 and risk > 0.05
+    assert exceeded <= 1
+
+
+def test_a_class_that_the_classifier_never_saw_is_an_error_like_any_other():
+    model = LogisticRegression().fit(X[:500], Y[:500])
+    y = np.where(np.arange(1500) % 10 == 0, 2, Y)
+    with pytest.warns(UserWarning, match="never saw"):
+        fitted = sc.SelectiveClassifier(model, coverage=1).fit(X, y)
+    assert fitted.risk_ == pytest.approx(1 - model.score(X, y))
+
+
+def test_rows_of_one_group_count_as_one_if_they_err_together():
+    confidence, y = np.linspace(0.6, 1, 40).repeat(5), np.ones(200, int)
+    saved = sc.PrecomputedClassifier("proba", classes=[0, 1])
+    selective = sc.SelectiveClassifier(saved, max_risk=0.05)
+    assert selective.fit(confidence, y).coverage_ == 1
+    with pytest.warns(UserWarning, match="the rows count as 40"):
+        assert selective.fit(confidence, y, groups=confidence).coverage_ == 0
+
+
+@pytest.mark.filterwarnings("ignore:The classifier")
+@pytest.mark.parametrize("labels", [LABELS, LABELS == 1])
+def test_one_column_with_right_and_wrong_is_ambiguous(labels):
+    saved = sc.PrecomputedClassifier("proba")
+    for model in (saved, sc.TemperatureScaler(saved).fit(P, labels)):
+        with pytest.raises(ValueError, match=r"classes=\[0, 1\].*certify_threshold"):
+            sc.SelectiveClassifier(model, threshold=0.8).fit(P, labels)

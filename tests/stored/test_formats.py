@@ -1,5 +1,6 @@
 """What each release stored still opens, and answers as it did."""
 
+import io
 import json
 import pickle
 from pathlib import Path
@@ -7,8 +8,10 @@ from pathlib import Path
 import pytest
 
 import sklearn_calib as sc
+from sklearn_calib._formats import stored as formats
 
 from .answers import answers, sample
+from .write import everything
 
 STORED = {
     f"{path.stem}/{name}": (name, data, expected[name])
@@ -49,3 +52,34 @@ def test_a_stored_scaler_can_be_fitted_again(case):
     y = y if classes is None else classes[y]
     fresh = type(scaler)(sc.PrecomputedClassifier(**scaler.estimator.get_params()))
     assert (scaler.fit(X, y).predict_proba(X) == fresh.fit(X, y).predict_proba(X)).all()
+
+
+class Recorder(pickle.Unpickler):
+    def __init__(self, data):
+        super().__init__(io.BytesIO(data))
+        self.names = set()
+
+    def find_class(self, module, name):
+        if module.startswith("sklearn_calib"):
+            self.names.add(name)
+        return super().find_class(module, name)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_pickles_name_only_public_classes_and_carry_their_format():
+    for name, stored in everything():
+        recorder = Recorder(pickle.dumps(stored))
+        recorder.load()
+        assert recorder.names <= {*sc.__all__, "CalibrationScorer"}, name
+        assert stored.__getstate__()["_format"] == formats.FORMAT, name
+
+
+@pytest.mark.parametrize(
+    "stored", [sc.ece_scorer, sc.TemperatureScaler(None), sc.CalibrationTest(0, 1, 0)]
+)
+def test_a_newer_format_is_refused(stored, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(formats, "FORMAT", formats.FORMAT + 1)
+        data = pickle.dumps(stored)
+    with pytest.raises(ValueError, match="by a newer sklearn_calib"):
+        pickle.loads(data)

@@ -1,0 +1,64 @@
+"""How often a certified threshold's true risk exceeds its target.
+
+Run ``python -m tests.benchmarks.guarantee``.
+"""
+
+from tests import risk
+from tests.synthetic import load_real
+
+from .harness import header, main, row
+
+DRAWS = 2000
+SIZES = (500, 2000)
+
+
+def populations():
+    calibrated, too_high = risk.beta_population(), risk.flat_population(0.0201)
+    confidence = calibrated[0]
+    plain = risk.independent
+    yield "calibrated, 1 - Beta(0.3, 2)/2", calibrated, 0.02, plain
+    yield "2.01% at every confidence", too_high, 0.02, plain
+    yield "1% at every confidence", risk.flat_population(0.01), 0.02, plain
+    bump = (confidence, 0.005 + 0.06 * (confidence > 0.995))
+    yield "0.5%, but 6.5% above a confidence of 0.995", bump, 0.02, plain
+    yield (
+        "calibrated; weights from 0.5 to 1.5",
+        calibrated,
+        0.02,
+        risk.unevenly_weighted,
+    )
+    for name, population in [("4%", risk.flat_population(0.04)), ("2.01%", too_high)]:
+        yield f"{name}; mistakes sampled 1 in 10", population, 0.02, risk.thinned(10)
+    yield "2.01%; right rows sampled 1 in 10", too_high, 0.02, risk.thinned(others=10)
+    yield "2.01%; clusters of 5 equal rows", too_high, 0.02, risk.clustered(5)
+    yield (
+        "calibrated; clusters of 10, half equal",
+        calibrated,
+        0.02,
+        risk.clustered(10, 0.5),
+    )
+    for name, max_risk in [
+        ("cifar10_vgg16", 0.02),
+        ("news20", 0.02),
+        ("cifar100_vgg19", 0.1),
+    ]:
+        if data := load_real(name):
+            yield name, risk.real_population(data), max_risk, plain
+
+
+def guarantee():
+    header(
+        "population",
+        "max_risk",
+        *(f"{n:,} rows: exceeded, % (coverage)" for n in SIZES),
+    )
+    for name, population, max_risk, draw in populations():
+        outcomes = (
+            risk.selective_outcomes(*population, n, DRAWS, max_risk, draw)
+            for n in SIZES
+        )
+        row(name, max_risk, *(f"{100 * a:.1f} ({b:.2f})" for a, b in outcomes))
+
+
+if __name__ == "__main__":
+    main(guarantee)

@@ -1,0 +1,105 @@
+"""A model's own training rows are recognised, and give the right result."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import sklearn_calib as sc
+from sklearn_calib._wrapping.sample import Sample
+from sklearn_calib._wrapping.training_rows import are_training_rows
+from tests.memorisers import models, population
+
+MODELS = dict(models())
+DRAW = {
+    "two classes": population(6, 2),
+    "three classes": population(6, 3),
+    "binary features": population(7, 2, binary=True),
+    "few distinct rows": population(2, 2, binary=True),
+}
+X, Y = DRAW["two classes"](500)
+FOREST = RandomForestClassifier(20, max_depth=6, random_state=0).fit(X, Y)
+
+
+def is_recognised(model, X, y, weights=None):
+    return are_training_rows(model, Sample.check(X, y, weights, None), model.classes_)
+
+
+@pytest.mark.parametrize("data", DRAW)
+@pytest.mark.parametrize("name", MODELS)
+def test_training_rows_and_no_others(name, data):
+    X, y = DRAW[data](400)
+    model = clone(MODELS[name]).fit(X, y)
+    assert is_recognised(model, X, y) or data == "few distinct rows"
+    assert not is_recognised(model, X[1:], y[1:])
+    assert not any(is_recognised(model, *DRAW[data](like=y)) for _ in range(3))
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name != "AdaBoost"])
+def test_a_frame_with_string_labels(name):
+    frame = pd.DataFrame(X, columns=list("abcdef"))
+    y = Y if name == "XGBoost" else pd.Series(np.array(["yes", "no"])[Y])
+    assert is_recognised(clone(MODELS[name]).fit(frame, y), frame, y)
+
+
+@pytest.mark.parametrize("name", ["tree", "forest", "gradient boosting", "neighbours"])
+def test_sparse_rows(name):
+    rows = sparse.csr_matrix(X * (X > 0))
+    assert is_recognised(clone(MODELS[name]).fit(rows, Y), rows, Y)
+
+
+@pytest.mark.parametrize(
+    "name", ["tree", "extra trees", "histogram boosting", "neighbours"]
+)
+def test_the_order_of_rows_matters_only_to_a_bootstrap(name):
+    assert is_recognised(clone(MODELS[name]).fit(X, Y), X[::-1], Y[::-1])
+
+
+@pytest.mark.parametrize("scaler", [sc.TemperatureScaler, sc.VectorScaler])
+def test_a_scaler_learns_from_copies_and_keeps_the_model(scaler):
+    before = pickle.dumps(FOREST)
+    with pytest.warns(UserWarning, match="training rows.*cross-validated") as caught:
+        fitted = scaler(FOREST).fit(X, Y)
+    assert caught[0].filename == __file__
+    assert pickle.dumps(FOREST) == before
+    assert_array_equal(fitted.estimator_.predict_proba(X), FOREST.predict_proba(X))
+    test = DRAW["two classes"](10_000)
+    fresh = scaler(FOREST).fit(*DRAW["two classes"](2000))
+    believed = scaler(FOREST, prefit=True).fit(X, Y)
+    ours, best, wrong = (-sc.nll_scorer(m, *test) for m in (fitted, fresh, believed))
+    assert ours < 1.03 * best
+    assert wrong > 1.2 * best
+
+
+def test_a_coverage_is_set_by_copies_too():
+    with pytest.warns(UserWarning, match="training rows"):
+        selective = sc.SelectiveClassifier(FOREST, coverage=0.8).fit(X, Y)
+    unfitted = sc.SelectiveClassifier(clone(FOREST), coverage=0.8).fit(X, Y)
+    believed = sc.SelectiveClassifier(FOREST, coverage=0.8, prefit=True).fit(X, Y)
+    assert selective.risk_ == unfitted.risk_ > 2 * believed.risk_
+
+
+@pytest.mark.parametrize("prefit", ["auto", True])
+def test_no_risk_is_certified_on_training_rows(prefit):
+    scaler = sc.TemperatureScaler(FOREST).fit(*DRAW["two classes"](300))
+    for model in (FOREST, FrozenEstimator(FOREST), scaler):
+        with pytest.raises(ValueError, match="training rows"):
+            sc.SelectiveClassifier(model, max_risk=0.1, prefit=prefit).fit(X, Y)
+
+
+def test_if_copies_cannot_be_trained_it_raises():
+    scaled = StandardScaler().fit(X)
+    forest = clone(FOREST).fit(scaled.transform(X), Y)
+    pipeline = make_pipeline(scaled, FrozenEstimator(forest))
+    broken = pickle.loads(pickle.dumps(FOREST)).set_params(max_depth=-1)
+    for model in (pipeline, broken):
+        with pytest.raises(ValueError, match="copies of it cannot be cross-validated"):
+            sc.TemperatureScaler(model).fit(X, Y)
