@@ -15,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 from .libraries import Array, as_floats, namespace, on_host, to_device, to_host
 
 T = TypeVar("T")
+Block = TypeVar("Block")
 
 # Large enough that threads seldom wait for the interpreter, and small enough that BLAS
 # starts no threads of its own.
@@ -41,8 +42,10 @@ def split_rows(matrix: Array) -> list[slice]:
     else:
         step = _DEVICE_BLOCK_VALUES // width
     n_blocks = -(-n_rows // max(step, _MIN_BLOCK_ROWS))
+    if n_blocks == 1:
+        return [slice(0, n_rows)]
     # An even number of equal blocks keeps two threads equally busy.
-    step = -(-n_rows // (n_blocks + n_blocks % 2)) if n_blocks > 1 else n_rows or 1
+    step = -(-n_rows // (n_blocks + n_blocks % 2)) if n_blocks else 1
     return [slice(i, min(i + step, n_rows)) for i in range(0, n_rows, step)]
 
 
@@ -51,10 +54,10 @@ def read_block(matrix: Array, span: slice) -> Array:
 
     On the host it is a contiguous NumPy array, by rows or by columns.
     """
-    block = as_floats(matrix[span, ...])
+    block = matrix[span, ...]
     if not on_host(block):
-        return block
-    block = to_host(block)
+        return as_floats(block)
+    block = as_floats(to_host(block))
     if block.ndim == 2 and block.strides[0] < block.strides[1]:
         return np.asfortranarray(block)
     if _is_narrow(block, _NARROW_FOR_SUMS):
@@ -73,7 +76,7 @@ def for_softmax(block: Array) -> Array:
 
 
 def map_shares(
-    work: Callable[[list[slice]], T], blocks: list[slice], *, heavy: bool = False
+    work: Callable[[list[Block]], T], blocks: list[Block], *, heavy: bool = False
 ) -> list[T]:
     """Give each thread a run of consecutive blocks, and return their results.
 
@@ -103,6 +106,8 @@ def sum_blocks(
     visit: Callable[[slice], Any], blocks: list[slice], *, heavy: bool = False
 ) -> Any:
     """Return the sum of ``visit(span)`` over the blocks."""
+    if len(blocks) == 1:
+        return visit(blocks[0])
     return sum(map_shares(lambda share: sum(map(visit, share)), blocks, heavy=heavy))
 
 
@@ -147,6 +152,8 @@ def _by_columns(block: Array) -> Array:
     """Copy to Fortran order in tiles that stay in the core's fastest cache."""
     if block.flags.f_contiguous:
         return block
+    if block.nbytes <= _TILE_BYTES:
+        return np.asfortranarray(block)
     columns = np.empty(block.shape, block.dtype, order="F")
     step = _TILE_BYTES // (block.shape[1] * block.itemsize)
     for start in range(0, len(block), step):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .lazy import ALL, Lazy, Selection, row_position, source_of
-from .tensors import TorchNamespace, is_tensor
+from .tensors import JaxNamespace, TorchNamespace, is_jax, is_tensor
 
 #: Whatever a user may pass: a list, a frame, a tensor.
 ArrayLike: TypeAlias = Any
@@ -23,26 +23,37 @@ def namespace(array: Array) -> Any:
     if isinstance(array, np.ndarray):
         return np
     array = source_of(array)
-    return TorchNamespace() if is_tensor(array) else array.__array_namespace__()
+    if is_tensor(array):
+        return TorchNamespace()
+    return JaxNamespace() if is_jax(array) else array.__array_namespace__()
 
 
 def is_foreign(values: ArrayLike) -> bool:
     """Tell whether `values` is an array that is to stay in its own library."""
-    if isinstance(values, np.ndarray | np.generic):
+    if isinstance(values, (np.ndarray, np.generic)):
         return False
     return is_tensor(values) or hasattr(type(values), "__array_namespace__")
 
 
 def on_host(array: Array) -> bool:
-    """Tell whether NumPy can work on `array` in place."""
+    """Tell whether blocks of `array` are worked in NumPy.
+
+    Those of a JAX array are, wherever it lives: by default JAX has no float64.
+    """
+    if isinstance(array, np.ndarray):
+        return True
     array = source_of(array)
-    return isinstance(array, np.ndarray) or (
-        is_tensor(array) and array.device.type == "cpu"
+    return (
+        array.is_cpu
+        if is_tensor(array)
+        else isinstance(array, np.ndarray) or is_jax(array)
     )
 
 
 def as_numbers(values: ArrayLike, name: str) -> Array:
     """Return `values` as a real array, without copying one that already is."""
+    if type(values) is np.ndarray and values.dtype.kind == "f":
+        return values
     if is_foreign(values) or isinstance(values, Lazy):
         return values.detach() if is_tensor(values) else values
     try:
@@ -69,26 +80,28 @@ def as_floats(array: Array) -> Array:
     xp = namespace(array)
     if array.dtype == xp.float64 or array.dtype == xp.float32:
         return array
-    is_half = "float16" in str(array.dtype)  # bfloat16 too
-    return xp.astype(array, xp.float32 if is_half else xp.float64)
+    return xp.astype(array, xp.float32 if _is_half(array) else xp.float64)
 
 
 def to_host(values: ArrayLike) -> NDArray[Any]:
     """Return `values` as a NumPy array."""
+    if type(values) is np.ndarray:
+        return values
     if isinstance(values, Lazy):
         values = values[ALL, ...]
     if not is_foreign(values):
         return np.asarray(values)
     if is_tensor(values):
-        tensor = as_floats(values) if values.is_floating_point() else values
-        return tensor.numpy(force=True)
+        return (as_floats(values) if _is_half(values) else values).numpy(force=True)
+    if is_jax(values):
+        return np.asarray(values)
     return np.from_dlpack(values, device="cpu")
 
 
 def host_view(array: Array) -> Array:
     """Return `array` as a NumPy array if that needs no copy, and otherwise as it is."""
-    is_shared = on_host(array) and "float16" not in str(array.dtype)
-    return to_host(array) if is_shared else array
+    is_shared = is_tensor(array) and on_host(array) and not _is_half(array)
+    return to_host(array) if is_shared or is_jax(array) else array
 
 
 def select(matrix: Array, rows: Selection, columns: slice = ALL) -> Array:
@@ -133,4 +146,10 @@ def to_device(values: NDArray[Any], like: Array, dtype: Any = None) -> Array:
         return np.asarray(values, dtype=dtype)
     # torch refuses read-only arrays and negative strides.
     values = np.require(values, requirements=["C", "W"])
-    return namespace(like).asarray(values, dtype=dtype, device=like.device)
+    # The devices that share a JAX array need not divide another shape among them.
+    device = None if is_jax(like) and len(like.devices()) > 1 else like.device
+    return namespace(like).asarray(values, dtype=dtype, device=device)
+
+
+def _is_half(array: Array) -> bool:
+    return "float16" in str(array.dtype)  # bfloat16 too

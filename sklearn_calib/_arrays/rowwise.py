@@ -4,15 +4,43 @@ Each has its array API form, and beside it the NumPy call that is several times 
 on the layouts that `read_block` gives. Every pass over a matrix is built from these.
 """
 
+from typing import Any
+
 import numpy as np
 
 from .libraries import Array, Flags, Floats, Integers, namespace, to_device, to_host
 
+_FEW_VALUES = 2**14
+#: By the size of a float, the unsigned type of its bits, and the bits of 1.0.
+_BITS = {4: (np.uint32, 0x3F80_0000), 8: (np.uint64, 0x3FF0_0000_0000_0000)}
+
+
+def extremes(array: Array) -> tuple[Any, Any]:
+    """Return the smallest and the largest value; NaN if there is one."""
+    if not isinstance(array, np.ndarray):
+        return float(namespace(array).min(array)), float(namespace(array).max(array))
+    if array.size > _FEW_VALUES:
+        return array.min().item(), array.max().item()
+    # On small arrays, finding the position takes a third of the time of a reduction.
+    return array.item(array.argmin()), array.item(array.argmax())
+
+
+def in_unit_interval(block: Array) -> bool:
+    """Tell in one pass whether a NumPy block is surely from 0 to 1; -0 makes it False.
+
+    As unsigned integers, positive floats keep their order, and negative ones and NaN
+    come above them.
+    """
+    unsigned, one = _BITS[block.itemsize]
+    return bool(np.maximum.reduce(block.view(unsigned), axis=None) <= one)
+
 
 def row_sum(block: Array) -> Array:
     """Return the sum of each row."""
-    if not isinstance(block, np.ndarray) or block.flags.f_contiguous:
+    if not isinstance(block, np.ndarray):
         return namespace(block).sum(block, axis=1)
+    if block.flags.f_contiguous:
+        return np.add.reduce(block, axis=1)
     return block @ np.ones(block.shape[1], block.dtype)
 
 
@@ -28,8 +56,10 @@ def row_dot(a: Array, b: Array) -> Array:
 
 def row_max(block: Array) -> Array:
     """Return the largest value of each row; NaN where it holds one."""
-    if not isinstance(block, np.ndarray) or block.flags.f_contiguous:
+    if not isinstance(block, np.ndarray):
         return namespace(block).max(block, axis=1)
+    if block.flags.f_contiguous:
+        return np.maximum.reduce(block, axis=1)
     return np.maximum.reduceat(block.ravel(), _row_starts(block))
 
 
@@ -43,11 +73,10 @@ def row_argmax(block: Array) -> Array:
 def largest_share(block: Array) -> Array:
     """Return the largest value of each row, if all are from 0 to 1.
 
-    Any other row gets a value outside that range, NaN, or -0. As unsigned integers,
-    positive floats keep their order, and negative ones and NaN come above them. So one
-    fast reduction finds both the largest value and a bad one.
+    Any other row gets a value that `in_unit_interval` refuses, by the same order of
+    bits. So one fast reduction finds both the largest value and a bad one.
     """
-    return row_max(block.view(f"u{block.itemsize}")).view(block.dtype)
+    return row_max(block.view(_BITS[block.itemsize][0])).view(block.dtype)
 
 
 def is_row_argmax(
@@ -59,10 +88,10 @@ def is_row_argmax(
     """
     if not isinstance(block, np.ndarray):
         return to_host(row_argmax(block)) == columns
-    wins = pick(block, columns) == largest
-    doubtful = np.flatnonzero(wins & may_tie)
-    if block.flags.f_contiguous and 8 * len(doubtful) > len(block):
+    if block.flags.f_contiguous:
         return _first_column_with(block, largest) == columns
+    wins = pick(block, columns) == largest
+    (doubtful,) = (wins & may_tie).nonzero()
     if len(doubtful):
         wins[doubtful] = block[doubtful].argmax(axis=1) == columns[doubtful]
     return wins
@@ -105,7 +134,8 @@ def _row_starts(block: Array) -> Integers:
 def _first_column_with(block: Array, values: Array) -> Integers:
     n_columns = block.shape[1]
     countdown = np.arange(n_columns, 0, -1, dtype=np.min_scalar_type(n_columns))
-    return n_columns - ((block == values[:, None]) * countdown).max(axis=1)
+    found = (block == values[:, None]).view(np.uint8)
+    return n_columns - np.maximum.reduce(found * countdown, axis=1)
 
 
 def entries_above(block: Array, cutoff: float) -> tuple[Floats, Integers, Integers]:

@@ -1,4 +1,4 @@
-"""Give torch the few array API names that it lacks, without importing it.
+"""Give torch and JAX what they lack of the array API, without importing them.
 
 array-api-compat would do this, but merely having it installed makes scikit-learn 1.6
 fail to import its estimator checks, which would break our users' own test suites.
@@ -12,6 +12,23 @@ def is_tensor(values: Any) -> bool:
     """Tell whether `values` is a torch tensor."""
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(values, torch.Tensor)
+
+
+def is_jax(values: Any) -> bool:
+    """Tell whether `values` is a JAX array."""
+    jax = sys.modules.get("jax")
+    return jax is not None and isinstance(values, jax.Array)
+
+
+class JaxNamespace:
+    """JAX's functions, with its widest float for the float64 that it may not have."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(sys.modules["jax"].numpy, name)
+
+    @property
+    def float64(self) -> Any:
+        return self.result_type(float)
 
 
 class TorchNamespace:

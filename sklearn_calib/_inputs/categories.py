@@ -9,7 +9,8 @@ import numpy as np
 from narwhals import dependencies
 from numpy.typing import NDArray
 
-from .._arrays.libraries import ArrayLike, Flags, Integers, to_host
+from .._arrays.libraries import ArrayLike, Flags, Integers, is_foreign, to_host
+from .._arrays.rowwise import extremes
 from .frames import frame_columns
 
 _SAMPLE = 1024
@@ -17,7 +18,9 @@ _SAMPLE = 1024
 
 def as_labels(values: ArrayLike) -> Any:
     """Return a NumPy array of any shape, or a series that numbers itself faster."""
-    if type(values) is np.ndarray or _numbers_itself(values):
+    if type(values) is np.ndarray or is_foreign(values):
+        return to_host(values)
+    if _numbers_itself(values):
         return values
     if dependencies.is_pyarrow_table(values):
         return np.column_stack([as_labels(column) for column in frame_columns(values)])
@@ -94,7 +97,7 @@ def number_values(column: Any) -> tuple[NDArray[Any], Integers]:
     if column.dtype.kind == "O":
         return _number_objects(column.tolist())
     if column.dtype.kind in "bi":
-        low, high = int(column.min()), int(column.max())
+        low, high = extremes(column)
         if high - low <= len(column):
             offsets = column.astype(np.intp, copy=False) - low
             present = np.bincount(offsets) > 0

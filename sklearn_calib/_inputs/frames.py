@@ -1,7 +1,7 @@
 """Read the column names and the index of pandas, polars and Arrow tables.
 
 Wrapping a table in narwhals takes longer than a whole metric on 500 rows, so what runs
-on every call uses only narwhals' checks of a table's kind.
+on every call only asks narwhals which kind of table it is.
 """
 
 from typing import Any
@@ -15,7 +15,7 @@ from .._arrays.libraries import ArrayLike, Integers
 
 def is_frame(values: ArrayLike) -> bool:
     """Tell whether `values` is a data frame of any library."""
-    return not isinstance(values, np.ndarray) and (
+    return hasattr(values, "columns") and (
         dependencies.is_pandas_like_dataframe(values)
         or dependencies.is_polars_dataframe(values)
         or dependencies.is_pyarrow_table(values)
@@ -55,11 +55,7 @@ def column_names(values: ArrayLike) -> list[str] | None:
 
 def pandas_index(values: ArrayLike) -> Any:
     """Return the index of a pandas series or frame, and None for anything else."""
-    has_index = not isinstance(values, np.ndarray) and (
-        dependencies.is_pandas_series(values)
-        or dependencies.is_pandas_dataframe(values)
-    )
-    return values.index if has_index else None
+    return values.index if hasattr(type(values), "iloc") else None
 
 
 def check_aligned(index: Any, values: ArrayLike, name: str) -> None:

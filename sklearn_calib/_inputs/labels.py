@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays.libraries import ArrayLike, Integers, to_host
+from .._arrays.rowwise import extremes
 from .categories import as_column, factorize, number_values, show
 from .mistakes import (
     IGNORE_HINT,
@@ -35,7 +36,7 @@ def encode(y: Any, classes: Classes, source: str) -> Integers:
         return y.astype(np.intp, copy=False)
     distinct, codes = number_values(y)
     columns = locate(distinct, classes)
-    if columns.min() < 0:
+    if extremes(columns)[0] < 0:
         refuse_fractions(*factorize(y, "y"))
         row = np.argmax(columns[codes] < 0)
         raise ValueError(
@@ -75,9 +76,8 @@ def resolve_classes(
         classes = check_columns(check_classes(labels, keyword), shape, names, keyword)
         return classes, encode(y, classes, keyword)
     if not names and are_column_numbers(y, n_classes, with_both_ends=not numbered):
-        # A narrow type that holds the labels may not hold the last column's number.
-        dtype = np.promote_types(y.dtype, np.min_scalar_type(n_classes - 1))
-        dtype = y.dtype if n_classes == 2 else dtype
+        # A narrow type that holds some labels may not hold the last column's number.
+        dtype = np.intp if numbered and n_classes > 2 else y.dtype
         return np.arange(n_classes).astype(dtype), y.astype(np.intp, copy=False)
 
     distinct, codes = factorize(y, "y_true")
@@ -118,7 +118,7 @@ def are_column_numbers(y: Any, n_classes: int, *, with_both_ends: bool = False) 
     """Tell whether all labels are integers from 0 to ``n_classes - 1``."""
     if not (isinstance(y, np.ndarray) and y.dtype.kind in "biu"):
         return False
-    low, high = int(y.min()), int(y.max())
+    low, high = extremes(y)
     if with_both_ends:
         return (low, high) == (0, n_classes - 1)
     return low >= 0 and high < n_classes
@@ -126,9 +126,8 @@ def are_column_numbers(y: Any, n_classes: int, *, with_both_ends: bool = False) 
 
 def counts_from_zero(classes: Classes) -> bool:
     """Tell whether each class is the number of its column."""
-    return classes.dtype.kind in "biu" and bool(
-        (classes == np.arange(len(classes))).all()
-    )
+    is_integer = classes.dtype.kind in "biu"
+    return is_integer and not np.count_nonzero(classes != np.arange(len(classes)))
 
 
 def positive_column(classes: Classes, pos_label: Any) -> int | None:

@@ -41,8 +41,8 @@ def pop_layout(options: dict[str, Any]) -> Layout:
     return cast(Layout, {name: options.pop(name) for name in names})
 
 
-def check_layout(layout: Layout) -> None:
-    """Refuse an unknown keyword, and a value of the wrong type."""
+def check_layout(layout: Layout) -> Layout:
+    """Return `layout` with a plain `ignore_label`; refuse bad keywords and types."""
     for name, value in layout.items():
         if name not in Layout.__optional_keys__:
             raise TypeError(f"Got an unexpected keyword argument {name!r}.")
@@ -53,9 +53,12 @@ def check_layout(layout: Layout) -> None:
             raise ValueError(f"ignore_label must be one label; got {value!r}.")
         if name in ("from_logits", "multilabel") and not is_flag:
             raise ValueError(f"{name} must be True or False; got {value!r}.")
+    if layout.get("ignore_label") is None:
+        return layout
+    return layout | {"ignore_label": to_host(layout["ignore_label"]).item()}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Arranged:
     """A label and scores for each row that is not ignored. There may be no rows."""
 
@@ -139,8 +142,6 @@ def arrange(
     check_aligned(index, y_score, name)
     y, scores = as_labels(y_true), as_numbers(y_score, name)
     shape, is_one_hot = tuple(scores.shape), False
-    if ignore_label is not None:
-        ignore_label = to_host(ignore_label).item()
     if names and (order := column_order(y_true, names)) is not None:
         y = y[:, order]
     if multilabel:

@@ -72,5 +72,6 @@ def refuse_numbers_as_text(distinct: NDArray[Any], keyword: str) -> None:
         raise ValueError(
             "The labels are numbers written as text, which sort in another order than "
             "the numbers do, so their columns are ambiguous. Name the columns in "
-            f"order: pass {keyword}={show(distinct[order])}, or a classifier's classes_."
+            f"order: pass {keyword}={show(distinct[order])}, or a classifier's "
+            "classes_."
         )

@@ -2,19 +2,20 @@
 
 from collections.abc import Collection
 from numbers import Integral, Real
+from types import NoneType
 from typing import Any
 
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     """Refuse a value that is not one of `choices`."""
-    if not isinstance(value, str | None) or value not in choices:
+    if not isinstance(value, (str, NoneType)) or value not in choices:
         listed = ", ".join(map(repr, choices))
         raise ValueError(f"{name} must be one of {listed}; got {value!r}.")
 
 
 def check_count(name: str, value: Any, limit: int) -> int:
     """Return `value` as an integer from 1 to `limit`."""
-    is_integer = isinstance(value, Integral) and not isinstance(value, bool)
+    is_integer = isinstance(value, (int, Integral)) and not isinstance(value, bool)
     if not (is_integer and 1 <= value <= limit):
         raise ValueError(
             f"{name} must be an integer from 1 to {limit:,}; got {value!r}."

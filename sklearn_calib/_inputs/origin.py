@@ -12,7 +12,7 @@ from .categories import as_labels
 from .frames import check_aligned, frame_rows, is_frame
 
 
-@dataclass(frozen=True)
+@dataclass
 class Origin:
     """The shape of the user's labels, and which of them became rows."""
 

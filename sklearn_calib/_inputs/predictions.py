@@ -22,7 +22,7 @@ from .weights import Weights, as_vector, check_weights, take_weights
 OUTCOMES = np.arange(2)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Predictions:
     """Checked input. The values of `proba` are checked as they are read.
 
@@ -168,21 +168,32 @@ def read_predictions(
     **layout: Unpack[Layout],
 ) -> Predictions:
     """Check the arguments that all metrics share. Estimates need no clusters."""
-    check_layout(layout)
+    layout = check_layout(layout)
     arranged = arrange_as(y_true, y_proba, layout)
     from_logits = layout.get("from_logits", False)
     if layout.get("multilabel"):
         arranged.require_rows()
-        names = label_names(arranged, labels, pos_label)
+        positive, names = multilabel_positive(pos_label), label_names(arranged, labels)
         weights = weights_of(arranged, sample_weight)
-        return join(arranged, OUTCOMES, arranged.y, 1, weights, from_logits, names)
+        return join(
+            arranged.scores,
+            OUTCOMES,
+            arranged.y,
+            positive,
+            weights,
+            from_logits,
+            arranged.origin,
+            names,
+        )
     classes, truth = arranged.resolve(labels, pos_label, from_logits=from_logits)
     if arranged.names and labels is None and pos_label is None and len(classes) == 2:
         # Columns that go by their names need not be sorted.
         pos_label = max(classes.tolist())
     positive = positive_column(classes, pos_label)
     weights = weights_of(arranged, sample_weight)
-    return join(arranged, classes, truth, positive, weights, from_logits)
+    return join(
+        arranged.scores, classes, truth, positive, weights, from_logits, arranged.origin
+    )
 
 
 def check_answers(
@@ -192,7 +203,7 @@ def check_answers(
     **layout: Unpack[Layout],
 ) -> Predictions:
     """Check whether each answer was right, and the confidence that came with it."""
-    check_layout(layout)
+    layout = check_layout(layout)
     arranged = arrange(
         correct,
         confidence_score,
@@ -204,7 +215,9 @@ def check_answers(
     arranged.require_rows()
     weights = weights_of(arranged, sample_weight)
     from_logits = layout.get("from_logits", False)
-    answers = join(arranged, OUTCOMES, arranged.y, 1, weights, from_logits)
+    answers = join(
+        arranged.scores, OUTCOMES, arranged.y, 1, weights, from_logits, arranged.origin
+    )
     return replace(answers, are_answers=True)
 
 
@@ -231,37 +244,40 @@ def weights_of(
 
 
 def join(
-    arranged: Arranged,
+    scores: Array,
     classes: Classes,
     truth: Integers,
     positive: int | None,
     weights: Weights,
     from_logits: bool,
-    label_names: Classes | None = None,
+    origin: Origin | None = None,
+    names: Classes | None = None,
 ) -> Predictions:
-    """Return the predictions that arranged scores and their checked labels make."""
-    scores = arranged.scores
+    """Return the predictions that rows of scores and their checked labels make."""
     return Predictions(
         lazy_probabilities(scores) if from_logits else scores,
         classes,
         truth,
         positive,
         weights,
-        origin=arranged.origin,
+        origin=origin,
         logits=scores if from_logits else None,
-        label_names=label_names,
+        label_names=names,
     )
 
 
-def label_names(
-    arranged: Arranged, labels: ArrayLike, pos_label: Any = None
-) -> Classes:
-    """Return the name of each label along the last axis of multilabel input."""
+def multilabel_positive(pos_label: Any) -> int | None:
+    """Return the positive column of multilabel entries, which cannot be chosen."""
     if pos_label not in (None, 1):
         raise ValueError(
             f"With multilabel=True, 1 is positive in every label; got "
             f"pos_label={pos_label!r}. To score one label, pass its column."
         )
+    return 1
+
+
+def label_names(arranged: Arranged, labels: ArrayLike) -> Classes:
+    """Return the name of each label along the last axis of multilabel input."""
     shape, columns = arranged.origin.shape, arranged.names
     n_labels = shape[-1] if len(shape) > 1 else 1
     names = None if labels is None else to_host(labels)

@@ -5,7 +5,14 @@ import numpy as np
 from .._arrays.blocks import for_comparisons, read_block
 from .._arrays.lazy import row_position
 from .._arrays.libraries import Array, ArrayLike, Floats, as_numbers, namespace, to_host
-from .._arrays.rowwise import largest_share, row_max, row_sum, two_columns
+from .._arrays.rowwise import (
+    extremes,
+    in_unit_interval,
+    largest_share,
+    row_max,
+    row_sum,
+    two_columns,
+)
 
 # The last term lets a value that is on the limit in decimals pass in binary too.
 _RANGE_SLACK = 1e-3 + 1e-6
@@ -44,7 +51,8 @@ def read_probabilities(proba: Array, span: slice, positive: int | None = 1) -> A
 def check_probabilities(proba: Array, span: slice) -> Array:
     """Return some rows clipped to [0, 1], or raise if they are too far from that."""
     block = read_block(proba, span)
-    low, high = (0, 1) if _surely_in_unit_interval(block) else _extremes(block)
+    is_sure = isinstance(block, np.ndarray) and in_unit_interval(block)
+    low, high = (0, 1) if is_sure else extremes(block)
     if not (_in_range(low, high) and _sums_to_one(block)):
         block = to_host(block)
         row = _first_bad_row(block)
@@ -63,7 +71,7 @@ def read_with_largest(proba: Array, span: slice) -> tuple[Array, Array]:
     block = for_comparisons(read_block(proba, span))
     if isinstance(block, np.ndarray):
         largest = largest_share(block)
-        if _surely_in_unit_interval(largest) and _sums_to_one(block):
+        if in_unit_interval(largest) and _sums_to_one(block):
             return block, largest
     block = for_comparisons(check_probabilities(proba, span))
     return block, row_max(block)
@@ -71,21 +79,7 @@ def read_with_largest(proba: Array, span: slice) -> tuple[Array, Array]:
 
 def are_probabilities(block: Array) -> bool:
     """Tell whether `check_probabilities` would accept `block`."""
-    return _in_range(*_extremes(block)) and _sums_to_one(block)
-
-
-def _extremes(array: Array) -> tuple[float, float]:
-    if isinstance(array, np.ndarray):
-        return float(array.min()), float(array.max())
-    return float(namespace(array).min(array)), float(namespace(array).max(array))
-
-
-def _surely_in_unit_interval(block: Array) -> bool:
-    """Look at both ends in one pass: as unsigned bits, negatives and NaN exceed 1."""
-    if not isinstance(block, np.ndarray):
-        return False
-    bits = f"u{block.itemsize}"
-    return bool(block.view(bits).max() <= block.dtype.type(1).view(bits))
+    return _in_range(*extremes(block)) and _sums_to_one(block)
 
 
 def _in_range(low: float, high: float) -> bool:
@@ -95,7 +89,7 @@ def _in_range(low: float, high: float) -> bool:
 def _sums_to_one(block: Array) -> bool:
     if block.ndim == 1:
         return True
-    low, high = _extremes(row_sum(block))
+    low, high = extremes(row_sum(block))
     return low >= 1 - _SUM_SLACK and high <= 1 + _SUM_SLACK
 
 
@@ -114,7 +108,7 @@ def _first_bad_row(block: Floats) -> int:
 def _likely_cause(row: Floats, block: Floats) -> str:
     if np.isnan(row).any():
         return "holds NaN: a missing value, or a model that diverged."
-    low, high = _extremes(row)
+    low, high = extremes(row)
     if _in_range(low, high):
         total = f"sums to {row.sum():.4g}, not to 1"
         if abs(row.sum() - 1) < 0.5 and np.allclose(row, row.round(3), 0, 1e-7):

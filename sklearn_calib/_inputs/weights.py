@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays.libraries import ArrayLike, Floats, as_numbers, to_host
+from .._arrays.rowwise import extremes
 
 Weights: TypeAlias = Floats | None
 
@@ -19,8 +20,8 @@ def check_weights(
     if sample_weight is None:
         return None
     weights = as_vector(sample_weight, "sample_weight", n_rows)
-    largest = weights.max()
-    if not (weights.min() >= 0 and largest < np.inf):
+    smallest, largest = extremes(weights)
+    if not (smallest >= 0 and largest < np.inf):
         row = np.argmin(np.isfinite(weights) & (weights >= 0))
         raise ValueError(
             f"sample_weight must be finite and not negative; row {row} has "
@@ -60,7 +61,10 @@ def total_weight(weights: Weights, n_rows: int) -> float:
 def weighted_sum(values: NDArray[Any], weights: Weights) -> float:
     """Return the sum of weight times value, in float64."""
     if weights is None:
-        return float(values.sum(dtype=np.float64))
+        is_count = values.dtype == bool
+        return float(
+            np.count_nonzero(values) if is_count else np.add.reduce(values, None, float)
+        )
     # Unlike `@`, einsum starts no BLAS threads beside ours.
     return float(np.einsum("i,i->", values, weights))
 

@@ -1,40 +1,66 @@
 """Compute the metrics batch by batch, or machine by machine."""
 
 import copy
-from typing import Any, Self
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self, Unpack
 
 import numpy as np
 
-from .._arrays.blocks import split_rows, sum_blocks
-from .._arrays.libraries import ArrayLike, Floats
+from .._arrays.libraries import Array, ArrayLike, Integers, host_view, to_host
 from .._formats.stored import Stored
-from .._inputs.labels import check_classes, positive_column, resolve_classes
-from .._inputs.predictions import Predictions
-from .._inputs.probabilities import as_scores
-from .._inputs.weights import check_weights, weighted_sum
+from .._inputs.labels import check_classes, positive_column
+from .._inputs.layout import Layout, check_layout
+from .._inputs.options import check_choice
+from .._inputs.predictions import (
+    OUTCOMES,
+    Predictions,
+    arrange_as,
+    join,
+    label_names,
+    multilabel_positive,
+    weights_of,
+)
+from .._inputs.weights import Weights
 from .bins import Bins, fixed_bins
-from .columns import class_residuals
 from .curve import Interval, ReliabilityCurve, curve_from_tally
-from .norms import binned_error
-from .proper import row_losses
-from .rows import Confidence, Rows, resolve_confidence
-from .tally import Tally, tally_event
+from .rows import Confidence, resolve_confidence
+from .sums import Summing, Sums, add_sums, metric_of_sums
+from .tally import Tally
+from .waiting import Batch, Waiting, checked_copy, is_small
+
+_METRICS = ("ece", "classwise_ece", "brier", "nll", "accuracy")
+_MAX_CLASS_BINS = 10**7
 
 
 class CalibrationAccumulator(Stored):
     """Add up calibration metrics over batches, in constant memory.
 
     The results equal those of the metric functions on all rows at once. Accumulators
-    pickle, and those with the same arguments merge with ``+`` or `sum`.
+    pickle, and those with the same arguments merge with ``+`` or `sum`. Several threads
+    may update one.
 
     Parameters
     ----------
     labels : array-like of shape (n_classes,)
-        The class of each column, in order. A batch need not hold every class.
+        The class of each column, in order. A batch need not hold every class. With
+        `multilabel`, they name the entries of the last axis, and may be left out.
+    metrics : list of str, default=None
+        Which of ``"ece"``, ``"classwise_ece"``, ``"brier"``, ``"nll"`` and
+        ``"accuracy"`` to compute; by default, all. Classwise ECE costs the most.
     n_bins : int or array-like, default=15
         The number of equal-width bins, or edges that run from 0 to 1.
     confidence, pos_label
         As in `expected_calibration_error`.
+    **layout : dict
+        `from_logits`, `class_axis`, `ignore_label` and `multilabel`, as in
+        `expected_calibration_error`. They hold for every batch.
+
+    See Also
+    --------
+    expected_calibration_error : The same number, from all rows at once.
+    ReliabilityDisplay : Draws the accumulator's `reliability_curve`.
 
     Examples
     --------
@@ -49,21 +75,37 @@ class CalibrationAccumulator(Stored):
 
     def __init__(
         self,
-        labels: ArrayLike,
+        labels: ArrayLike = None,
         *,
+        metrics: Sequence[str] | None = None,
         n_bins: int | ArrayLike = 15,
         confidence: Confidence = "auto",
         pos_label: Any = None,
+        **layout: Unpack[Layout],
     ) -> None:
-        self.labels = check_classes(labels, "labels").copy()
-        self._positive = positive_column(self.labels, pos_label)
+        self.layout = check_layout(layout)
+        self.metrics = _check_metrics(metrics)
+        if layout.get("multilabel"):
+            self.labels: Any = None if labels is None else to_host(labels).copy()
+            self._positive: int | None = multilabel_positive(pos_label)
+        else:
+            self.labels = check_classes(labels, "labels").copy()
+            self._positive = positive_column(self.labels, pos_label)
         self.confidence = resolve_confidence(
-            confidence, len(self.labels), self._positive
+            confidence, len(self._classes), self._positive
         )
         bins = fixed_bins(n_bins)
         bins.require_unit_interval()
         self.edges = bins.edges
-        self._sums = np.zeros(3 + (4 + len(self.labels)) * len(bins))
+        n_class_bins = len(bins) * np.size(self.labels)
+        if "classwise_ece" in self.metrics and n_class_bins > _MAX_CLASS_BINS:
+            raise ValueError(
+                f"Classwise ECE would keep {n_class_bins:,} bins, and the limit is "
+                f"{_MAX_CLASS_BINS:,}. Lower n_bins, or leave it out of metrics."
+            )
+        # Never changed in place, since copies share it.
+        self._sums: Sums = {}
+        self._start()
 
     def update(
         self, y_true: ArrayLike, y_proba: ArrayLike, sample_weight: ArrayLike = None
@@ -73,24 +115,31 @@ class CalibrationAccumulator(Stored):
         Parameters
         ----------
         y_true, y_proba, sample_weight
-            As in `expected_calibration_error`, but all weights of a batch may be 0.
+            As in `expected_calibration_error`, but a batch may be empty, and all of
+            its labels may be ignored, or all of its weights 0.
 
         Returns
         -------
         self
             The accumulator.
         """
-        proba = as_scores(y_proba, "y_proba")
-        _, truth = resolve_classes(y_true, tuple(proba.shape), self.labels)
-        weights = check_weights(sample_weight, len(truth), allow_all_zero=True)
-        batch = Predictions(proba, self.labels, truth, self._positive, weights)
-        bins = self._bins()
-
-        def visit(span: slice) -> Floats:
-            return self._reduce(Rows(batch.part(span)), bins)
-
-        # A new array, never an update in place: copies share the old one.
-        self._sums = self._sums + sum_blocks(visit, split_rows(proba))
+        arranged = arrange_as(y_true, y_proba, self.layout)
+        if not len(arranged.y):
+            return self
+        weights = weights_of(arranged, sample_weight, allow_all_zero=True)
+        if self.layout.get("multilabel"):
+            truth, names = arranged.y, label_names(arranged, self.labels)
+        else:
+            truth, names = arranged.encode(self.labels, "labels"), None
+        batch = self._join(host_view(arranged.scores), truth, weights)
+        if names is None and is_small(batch.proba):
+            self._hold(checked_copy(batch))
+            return self
+        sums = self._summing.of(
+            replace(batch, origin=arranged.origin, label_names=names)
+        )
+        with self._lock:
+            self._sums = add_sums(self._sums, sums)
         return self
 
     def result(self) -> dict[str, float]:
@@ -99,27 +148,18 @@ class CalibrationAccumulator(Stored):
         Returns
         -------
         dict
-            ``"ece"``, ``"classwise_ece"``, ``"brier"``, ``"nll"`` and ``"accuracy"``.
+            The value of each of `metrics`, by its name.
         """
-        scores, tally, residuals = self._unpack()
-        total = tally.mass.sum()
-        if total == 0:
-            raise ValueError(
-                "The accumulator is empty: call update with some rows first."
-            )
-        brier, nll, accuracy = (scores / total).tolist()
-        return {
-            "ece": float(binned_error(tally)),
-            "classwise_ece": float(np.abs(residuals).sum(axis=1).mean() / total),
-            "brier": brier,
-            "nll": nll,
-            "accuracy": accuracy,
-        }
+        sums = self._require_rows()
+        return {name: metric_of_sums(name, sums) for name in self.metrics}
 
     def reliability_curve(
         self, *, interval: Interval = "wilson", confidence_level: float = 0.95
     ) -> ReliabilityCurve:
         """Return the curve of all rows so far, which `ReliabilityDisplay` can draw.
+
+        Its intervals take the rows as independent, so they are too narrow for the
+        tokens of a text or the pixels of an image. `reliability_curve` allows for that.
 
         Parameters
         ----------
@@ -131,13 +171,15 @@ class CalibrationAccumulator(Stored):
         ReliabilityCurve
             One entry for each bin that holds a row.
         """
-        accuracy = self.result()["accuracy"]
+        if "ece" not in self.metrics:
+            raise ValueError("The reliability curve needs 'ece' among metrics.")
+        sums = self._require_rows()
         return curve_from_tally(
-            self._bins(),
-            self._unpack()[1],
+            self._summing.bins,
+            Tally(sums["tally"]),
             interval,
             confidence_level,
-            accuracy=accuracy,
+            accuracy=metric_of_sums("accuracy", sums),
             confidence=self.confidence,
             pos_label=self._settings()["pos_label"]
             if self.confidence == "positive"
@@ -153,7 +195,7 @@ class CalibrationAccumulator(Stored):
             if value != theirs[name]:
                 raise ValueError(f"Cannot merge accumulators that differ in {name}.")
         merged = copy.copy(self)
-        merged._sums = self._sums + other._sums
+        merged._sums = add_sums(merged._sums, other._settle())
         return merged
 
     def __radd__(self, other: Any) -> Self:
@@ -161,46 +203,82 @@ class CalibrationAccumulator(Stored):
         return copy.copy(self) if other == 0 else NotImplemented
 
     def __repr__(self) -> str:
-        _, tally, residuals = self._unpack()
-        n_classes, n_bins = residuals.shape
+        kind = (
+            "multilabel"
+            if self.layout.get("multilabel")
+            else f"{len(self.labels)} classes"
+        )
         return (
-            f"<CalibrationAccumulator: {n_classes} classes, {n_bins} bins, "
-            f"total weight {tally.mass.sum():,.10g}>"
+            f"<CalibrationAccumulator: {kind}, {len(self.edges) - 1} bins, "
+            f"total weight {self._settle().get('weight', 0):,.10g}>"
         )
 
-    def _reduce(self, rows: Rows, bins: Bins) -> Floats:
-        """Return the sums of some rows as one vector, which `_unpack` takes apart."""
-        rows.load(self.confidence, "top_label", "true_class", "squared_error")
-        scores = (
-            row_losses(rows, "brier"),
-            row_losses(rows, "nll"),
-            rows.event("top_label").happened,
-        )
-        parts = (
-            [weighted_sum(values, rows.weights) for values in scores],
-            tally_event(rows.event(self.confidence), bins).sums,
-            class_residuals(rows.predictions, bins),
-        )
-        return np.concatenate(parts, axis=None)
+    def __getstate__(self) -> dict[str, Any]:
+        self._settle()
+        state = super().__getstate__()
+        return {
+            k: v for k, v in state.items() if k not in ("_lock", "_waiting", "_summing")
+        }
 
-    def _unpack(self) -> tuple[Floats, Tally, Floats]:
-        """Return the three scores' sums, the tally, and the classes' residuals."""
-        by_bin = self._sums[3:].reshape(-1, len(self.edges) - 1)
-        return self._sums[:3], Tally(by_bin[:4]), by_bin[4:]
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._start()
 
-    def _bins(self) -> Bins:
+    @property
+    def _classes(self) -> Any:
+        return OUTCOMES if self.layout.get("multilabel") else self.labels
+
+    def _start(self) -> None:
+        """Make the parts that are not stored."""
         uniform = fixed_bins(len(self.edges) - 1)
-        return (
-            uniform
-            if np.allclose(uniform.edges, self.edges, 0, 1e-15)
-            else Bins(self.edges)
-        )
+        is_uniform = np.abs(uniform.edges - self.edges).max() <= 1e-15
+        bins = uniform if is_uniform else Bins(self.edges)
+        self._summing = Summing(self.metrics, self.confidence, bins)
+        self._lock, self._waiting = threading.RLock(), Waiting()
+
+    def _join(self, scores: Array, truth: Integers, weights: Weights) -> Predictions:
+        from_logits = self.layout.get("from_logits", False)
+        return join(scores, self._classes, truth, self._positive, weights, from_logits)
+
+    def _hold(self, batch: Batch) -> None:
+        with self._lock:
+            if not self._waiting.has_room_for(batch):
+                self._settle()
+            self._waiting.add(batch)
+
+    def _settle(self) -> Sums:
+        """Reduce the batches that wait, and return the sums of all rows."""
+        with self._lock:
+            if self._waiting.batches:
+                rows = self._join(*self._waiting.joined())
+                sums = self._summing.of(replace(rows, is_checked=rows.logits is None))
+                self._sums, self._waiting = add_sums(self._sums, sums), Waiting()
+            return self._sums
+
+    def _require_rows(self) -> Sums:
+        sums = self._settle()
+        if not sums.get("weight"):
+            raise ValueError(
+                "The accumulator is empty: call update with some rows first."
+            )
+        return sums
 
     def _settings(self) -> dict[str, Any]:
-        labels = self.labels.tolist()
+        """Return what two accumulators must share for their sums to add."""
+        positive = self._positive
         return {
-            "labels": labels,
-            "n_bins": self._bins().edges.tolist(),
+            "multilabel": self.layout.get("multilabel", False),
+            "labels": np.asarray(self.labels).tolist(),
+            "metrics": set(self.metrics),
+            "n_bins": self._summing.bins.edges.tolist(),
             "confidence": self.confidence,
-            "pos_label": None if self._positive is None else labels[self._positive],
+            "pos_label": None if positive is None else self._classes.tolist()[positive],
         }
+
+
+def _check_metrics(metrics: Sequence[str] | None) -> tuple[str, ...]:
+    names = _METRICS if metrics is None else metrics
+    names = (names,) if isinstance(names, str) else tuple(names)
+    for name in names or (None,):
+        check_choice("Each of metrics", name, _METRICS)
+    return names

@@ -35,7 +35,8 @@ class Bins:
     @property
     def span_unit_interval(self) -> bool:
         """Whether every probability has a bin."""
-        return bool(self.edges[0] <= self.slack and self.edges[-1] >= 1 - self.slack)
+        edges, slack = self.edges, self.slack
+        return self.is_uniform or bool(edges[0] <= slack and edges[-1] >= 1 - slack)
 
     def require_unit_interval(self) -> None:
         """Refuse edges that would leave out some class's probability."""
@@ -45,11 +46,12 @@ class Bins:
             )
 
     def index(self, values: Floats) -> Integers:
-        """Return a new array with the bin of each value."""
+        """Return a new array with the bin of each probability."""
         if self.is_uniform:
+            n_bins = len(self.edges) - 1
             scaled = np.add(values, self.slack, dtype=np.float64)
-            scaled *= len(self)
-            return scaled.clip(0, len(self) - 1, out=scaled).astype(np.intp)
+            scaled *= n_bins
+            return np.minimum(scaled, n_bins - 1.0, out=scaled).astype(np.intp)
         if not self.span_unit_interval:
             self._refuse_outside(values)
         starts = self.edges[1:-1] - self.slack

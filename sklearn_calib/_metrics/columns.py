@@ -19,7 +19,7 @@ from .._inputs.predictions import Predictions
 from .._inputs.weights import Weights, take_weights, total_weight
 from .bins import Binning, Bins
 from .rows import Event, Rows
-from .tally import Tally, bin_event, bin_residuals, tally_slots
+from .tally import Tally, bin_event, bin_residuals, sum_by, tally_slots
 
 T = TypeVar("T")
 
@@ -27,6 +27,7 @@ T = TypeVar("T")
 _COLUMNS_AT_ONCE = 16
 # Up to here most entries lie beyond the first bin, so seeking them out gains nothing.
 _FEW_CLASSES = 4
+_FEW_BINS = 100
 
 
 def tally_classes(predictions: Predictions, binning: Binning) -> Tally:
@@ -59,6 +60,8 @@ def class_residuals(predictions: Predictions, bins: Bins) -> Floats:
         sums = _sum_classes(predictions, bins, with_mass=False)
         return sums[3] - sums[2]
     bins.require_unit_interval()
+    if predictions.proba.ndim == 1 and len(bins) <= _FEW_BINS:
+        return _residuals_of_lone_column(predictions, bins)
 
     def visit(span: slice) -> Floats:
         truth = predictions.truth[span]
@@ -108,6 +111,21 @@ def read_columns(predictions: Predictions, columns: slice) -> Floats:
     if predictions.proba.ndim == 1:
         return to_host(predictions.read(every_row))[:, columns]
     return to_host(read_block(predictions.proba[:, columns], every_row))
+
+
+def _residuals_of_lone_column(predictions: Predictions, bins: Bins) -> Floats:
+    """Sum both classes' residuals at once, since one is minus the other."""
+    n_bins = len(bins)
+
+    def by_pair_of_bins(event: Event) -> Floats:
+        pairs = bins.index(event.confidence)
+        pairs *= n_bins
+        pairs += bins.index(np.subtract(1, event.confidence, dtype=np.float64))
+        return sum_by(pairs, event.residuals(), n_bins**2).reshape(n_bins, n_bins)
+
+    sums = Rows(predictions).sum_events("positive", by_pair_of_bins)
+    residuals = np.array([-sums.sum(axis=0), sums.sum(axis=1)])
+    return residuals if predictions.positive else residuals[::-1]
 
 
 def _tally_labels(predictions: Predictions, bins: Bins) -> Tally:

@@ -52,7 +52,7 @@ def reduce_block(
 
 def surprise(proba: Floats) -> Floats:
     """Return minus the log of each probability, clipped to stay finite."""
-    result = proba.astype(np.float64).clip(_EPSILON, 1)
+    result = np.maximum(proba, _EPSILON, dtype=np.float64)
     return np.negative(np.log(result, out=result), out=result)
 
 
@@ -118,4 +118,4 @@ def _squared_error(block: Array, truth: Integers, positive: int | None) -> Float
     errors = to_host(row_dot(block, block)) + (
         1 - 2 * to_host(pick(block, truth)).astype(np.float64)
     )
-    return errors.clip(0, np.inf, out=errors)
+    return np.maximum(errors, 0.0, out=errors)

@@ -103,6 +103,15 @@ class Rows:
         missing = {field for field in fields if field not in self._values}
         if not missing:
             return self
+        blocks = split_rows(self.predictions.proba)
+        if len(blocks) == 1:
+            for name, values in reduce_block(
+                self.predictions, blocks[0], missing
+            ).items():
+                self._values[name] = (
+                    values if name == "correct" else values.astype(float)
+                )
+            return self
         names = missing | {"correct"} if "top_label" in missing else missing
         whole = {
             n: np.empty(len(self), bool if n == "correct" else float) for n in names
@@ -112,7 +121,7 @@ class Rows:
             for name, values in reduce_block(self.predictions, span, missing).items():
                 whole[name][span] = values
 
-        map_blocks(fill, split_rows(self.predictions.proba))
+        map_blocks(fill, blocks)
         self._values |= whole
         return self
 

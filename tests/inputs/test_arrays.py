@@ -8,10 +8,15 @@ import pytest
 from scipy.special import softmax
 
 import sklearn_calib as sc
-from sklearn_calib._arrays import blocks, libraries
+from sklearn_calib._arrays import axes, blocks, lazy, libraries
+from sklearn_calib._metrics import waiting
 from tests.synthetic import make_logits
 
 SCALERS = [sc.TemperatureScaler, sc.VectorScaler, sc.MatrixScaler]
+
+
+def is_numpy(array):
+    return isinstance(lazy.source_of(array), np.ndarray)
 
 
 @pytest.fixture(params=["strict", "torch", "torch as if on a device", "cuda"])
@@ -23,9 +28,8 @@ def convert(request, monkeypatch):
         pytest.skip("no GPU")
     if request.param == "torch as if on a device":
         # CPU tensors are otherwise read through NumPy, and torch's own kernels not run.
-        monkeypatch.setattr(
-            blocks, "on_host", lambda array: isinstance(array, np.ndarray)
-        )
+        for module in (axes, blocks, libraries, waiting):
+            monkeypatch.setattr(module, "on_host", is_numpy)
     device = "cuda" if request.param == "cuda" else "cpu"
     return lambda values: torch.tensor(
         values, device=device, requires_grad=values.dtype.kind == "f"
