@@ -9,7 +9,7 @@ def show_number(value: float, decimals: int, digits: int = 2) -> str:
     if not (value and math.isfinite(value)):
         return f"{value:.{decimals}f}"
     needed = digits - 1 - math.floor(math.log10(abs(value)))
-    if needed > 7 or abs(value) >= 1e6:
+    if needed > 6 or abs(value) >= 1e6:
         return f"{value:.{digits - 1}e}"
     return f"{value:.{max(decimals, needed)}f}"
 

@@ -11,24 +11,19 @@ from .._arrays.libraries import ArrayLike, Floats
 from .._formats.stored import Stored
 from .._inputs.layout import Layout
 from .._inputs.options import check_choice, check_fraction
-from .bins import Bins, check_binning, fixed_bins
+from .bins import Bins, check_binning
 from .classes import judge_classes
-from .curve_bins import automatic_bins, count_bins, is_rare, separating_bins
-from .isotonic import draw_isotonic_fits, fit_isotonic
+from .curve_bins import automatic_bins, count_bins, is_rare
+from .curve_fits import isotonic_band, isotonic_bins, smooth_tally
 from .norms import binned_error
 from .proper import accuracy_of
 from .rows import Confidence, Event, Rows
 from .sampling import tally_sample
 from .smooth import smooth_error
-from .tally import Tally, tally_event
+from .tally import Tally
 
 CurveStrategy: TypeAlias = Literal["auto", "uniform", "quantile", "isotonic", "smooth"]
 Interval: TypeAlias = Literal["wilson", "wald"]
-
-_SMOOTH_POINTS = 50
-_CELLS_PER_POINT = 10
-_BAND_LEVELS = 256
-_BAND_DRAWS = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,19 +179,27 @@ def curve_of(
         strategy = "uniform"
     may_be_rare = strategy in ("auto", "smooth") and confidence == "positive"
     rare = may_be_rare and is_rare(event)
+    extras: dict[str, Any]
     if strategy == "smooth":
-        bins, tally, extras = _smooth(event, rare, confidence_level, repeats)
+        ece = smooth_error(event)
+        bins, tally, plain = smooth_tally(event, ece, rare, confidence_level)
+        count = plain.mass[plain.mass > 0] / repeats
+        extras = {"ece": ece, "count": count, "oe_ratio": _oe_ratio(plain)}
     else:
         bins, extras = _choose_bins(event, n_bins, strategy, rare), {}
         slots = bins.index(event.confidence)
         tally = tally_sample(event, slots, len(bins), None, confidence_level)
     if strategy == "isotonic":
-        extras = {"band": _isotonic_band(event, confidence_level, repeats)}
+        extras = {"band": isotonic_band(event, confidence_level, repeats)}
     has_positive = confidence == "positive" and not predictions.is_multilabel
     positive = predictions.positive if has_positive else None
+    sums = tally.sums / repeats
+    if event.clusters is not None:
+        # The repeats of a row are in one cluster, so the sizes allow for them already.
+        sums[1] /= repeats
     return curve_from_tally(
         bins,
-        Tally(tally.sums / repeats),
+        Tally(sums),
         interval,
         confidence_level,
         accuracy=accuracy_of(rows),
@@ -256,6 +259,14 @@ def curve_from_tally(
     return ReliabilityCurve(**computed | fields)
 
 
+def _choose_bins(event: Event, n_bins: Any, strategy: Any, rare: bool) -> Bins:
+    if strategy == "auto":
+        return automatic_bins(event, n_bins, rare)
+    if strategy == "isotonic":
+        return isotonic_bins(event)
+    return check_binning(n_bins, strategy).bins_for(event.confidence, event.weights)
+
+
 def _oe_ratio(tally: Tally) -> float:
     whole = tally.pooled()
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -272,58 +283,3 @@ def _frequency_interval(
         z * np.sqrt(frequency * (1 - frequency) * size + added / 4) / (size + added)
     )
     return (centre - margin).clip(0, frequency), (centre + margin).clip(frequency, 1)
-
-
-def _choose_bins(event: Event, n_bins: Any, strategy: Any, rare: bool) -> Bins:
-    if strategy == "auto":
-        return automatic_bins(event, n_bins, rare)
-    if strategy == "isotonic":
-        return _isotonic_bins(event)
-    return check_binning(n_bins, strategy).bins_for(event.confidence, event.weights)
-
-
-def _smooth(
-    event: Event, rare: bool, confidence_level: float, repeats: float
-) -> tuple[Bins, Tally, dict[str, Any]]:
-    """Return narrow bins, their kernel-weighted tally, and the figures that it blurs.
-
-    The kernel runs over the cells' order. For a rare event that stretches the small
-    probabilities, where the rows are.
-    """
-    n_cells, ece = _SMOOTH_POINTS * _CELLS_PER_POINT, smooth_error(event)
-    cell_bins = separating_bins(event, n_cells) if rare else fixed_bins(n_cells)
-    cells, n_cells = tally_event(event, cell_bins), len(cell_bins)
-    cuts = np.unique(np.linspace(0, n_cells, _SMOOTH_POINTS + 1).round().astype(int))
-    count = np.add.reduceat(cells.mass, cuts[:-1])
-    # A rare class has a tiny ECE but few doubtful rows, and those need a wide kernel.
-    doubtful = 4 * (cells.size * cells.confidence * (1 - cells.confidence)).sum()
-    width = max(0 if rare else ece, 0.4 / np.cbrt(doubtful + 8))
-    centres = (cuts[:-1] + cuts[1:] - 1) / 2
-    distance = (np.arange(n_cells)[:, None] - centres) / (width * n_cells)
-    kernel = np.exp(-np.minimum(distance**2 / 2, 100)) * (count > 0)
-    slots = cell_bins.index(event.confidence)
-    tally = tally_sample(event, slots, n_cells, kernel, confidence_level)
-    figures = {
-        "ece": ece,
-        "count": count[count > 0] / repeats,
-        "oe_ratio": _oe_ratio(cells),
-    }
-    return Bins(cell_bins.edges[cuts]), tally, figures
-
-
-def _isotonic_bins(event: Event) -> Bins:
-    starts, _, _ = fit_isotonic(event)
-    ends = [event.confidence.min()], [event.confidence.max()]
-    return Bins(np.concatenate((ends[0], starts[1:], ends[1])), slack=0.0)
-
-
-def _isotonic_band(event: Event, confidence_level: float, repeats: float) -> Floats:
-    # Each row once, as near as can be told: repeats hold no further evidence.
-    if repeats > 1:
-        spaced = np.arange(0, len(event.confidence), repeats).astype(np.intp)
-        event = event.take(np.argsort(event.confidence)[spaced])
-    tally, _, fits = draw_isotonic_fits(
-        event, _BAND_LEVELS, _BAND_DRAWS, np.random.default_rng(0)
-    )
-    tail = (1 - confidence_level) / 2
-    return np.vstack((tally.confidence, np.quantile(fits, [tail, 1 - tail], axis=0)))

@@ -10,8 +10,8 @@ from .._inputs.weights import effective_size, weighted_mean
 from .bins import Binning, Bins, fixed_bins
 from .rows import Event
 
-# A calibrated model would put most rows of such an event in the first of 15 bins.
-_RARE = 1 / 15
+#: An event is rare below this rate. Most rows are then in the first of 15 equal bins.
+RARE = 1 / 15
 _EVENTS_PER_BIN, _FEWEST_BINS = 20, 5
 _ROWS_PER_VALUE = 5
 # Values that differ by this factor or less are one value: 0.7 as float32, and 1 - 0.3.
@@ -29,7 +29,7 @@ def is_rare(event: Event) -> bool:
     """Tell whether the event is rare. A few rows without it do not show that."""
     n_rows = len(event.happened)
     events = n_rows * weighted_mean(event.happened, event.weights)
-    return (events + 1) / (n_rows + 2) < _RARE
+    return (events + 1) / (n_rows + 2) < RARE
 
 
 def automatic_bins(event: Event, n_bins: int, rare: bool) -> Bins:

@@ -43,7 +43,8 @@ def better_order(predictions: Predictions, excess: float) -> Integers | None:
 def _sum_by_truth(predictions: Predictions) -> Floats:
     """Sum each column over the rows of each true class, in two random halves."""
     n_classes, weights = len(predictions.classes), predictions.weights
-    half = np.random.default_rng(0).integers(2, size=len(predictions.truth))
+    # Simulated labels often come from a small seed, and would then match the halves.
+    half = np.random.default_rng(2**40).integers(2, size=len(predictions.truth))
     sums = np.zeros((2, n_classes, n_classes))
     for span in split_rows(predictions.proba):
         block = to_host(predictions.read(span))

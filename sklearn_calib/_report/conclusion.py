@@ -2,7 +2,7 @@
 
 from .._displays.text import show_number
 from .records import Findings
-from .wording import details, groups_at_fault
+from .wording import details, has_group_at_fault
 
 VERDICTS = {
     "miscalibrated": "miscalibrated",
@@ -19,17 +19,12 @@ def sentences(found: Findings) -> list[str]:
 
 def show_error(value: float) -> str:
     """Write a loss or a calibration error, with three digits if it is small."""
-    return show_number(value, 4, digits=3)
+    return show_number(value, 4, digits=3) if value else "0"
 
 
 def show_pvalue(pvalue: float) -> str:
     """Write a p-value."""
     return "<0.001" if pvalue < 0.001 else f"{pvalue:.3f}"
-
-
-def has_group_at_fault(found: Findings) -> bool:
-    """Tell whether a group or a subgroup is miscalibrated."""
-    return bool(found.subgroups or groups_at_fault(found))
 
 
 def _verdict(found: Findings) -> str:
@@ -41,7 +36,7 @@ def _verdict(found: Findings) -> str:
             f"The model is {how} in some {'labels' if found.multilabel else 'classes'}"
             ", which the overall figures do not show."
         )
-    test = f"p = {show_pvalue(found.pvalue)}".replace("= <", "< ")
+    test = f"p={show_pvalue(found.pvalue)}".replace("=<", "<")
     limit, tolerance = (show_number(x, 3) for x in (found.error_limit, found.tolerance))
     size = f"{limit} on average, and the tolerance is {tolerance}"
     sentence = {

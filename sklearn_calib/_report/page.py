@@ -3,7 +3,7 @@
 from html import escape
 
 from . import wording
-from .conclusion import has_group_at_fault, sentences
+from .conclusion import sentences
 from .pictures import Panel, draw_panel
 from .records import Findings
 from .tables import Table, class_table, group_table, score_table, subgroup_table
@@ -40,7 +40,8 @@ _STYLE = """
 """
 _DIAGRAM_NOTE = (
     "Each point is a bin of rows, with its {level} interval. Below the diagonal the "
-    "model promises too much, and above it too little."
+    "model promises too much, and above it too little. A legend's ECE is on the "
+    "bins that are drawn, and O/E is observed over expected."
 )
 _TEST_NOTE = (
     "P-values allow for all of the report's tests together: the chance of any false "
@@ -63,7 +64,7 @@ def as_fragment(found: Findings, panels: dict[str, Panel]) -> str:
     """Return the report as an element for a page or a notebook."""
     verdict, *details = sentences(found)
     headline, colour = _HEADLINES[found.verdict]
-    if found.verdict != "miscalibrated" and has_group_at_fault(found):
+    if found.verdict != "miscalibrated" and wording.has_group_at_fault(found):
         headline, colour = _GROUP_AT_FAULT
     significance = wording.percent(1 - found.confidence_level)
     breakdowns = class_table(found), subgroup_table(found), group_table(found)

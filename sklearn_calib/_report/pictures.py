@@ -11,7 +11,8 @@ from .._inputs.groups import plain_names
 from .._metrics.curve import ReliabilityCurve, class_curve, curve_of
 from .._metrics.rows import Confidence, Rows
 from .groups import Groups
-from .records import Findings, GroupFinding
+from .records import Findings
+from .wording import groups_at_fault
 
 # More curves than this on one diagram hide each other.
 _CURVES = 3
@@ -47,14 +48,14 @@ def choose_panels(
             )
             for entry in found.worst_classes[:_CURVES]
         }
-    if groups is not None:
-        panels["The worst groups" if len(found.groups) > _CURVES else "Groups"] = {
+    if groups is not None and (at_fault := groups_at_fault(found)):
+        panels["The worst groups"] = {
             show_name(entry.group): curve_of(
                 Rows(rows.predictions.take(groups.members(entry.group))),
                 confidence=confidence,
                 **options,
             )
-            for entry in sorted(found.groups, key=GroupFinding.rank)[:_CURVES]
+            for entry in at_fault[:_CURVES]
         }
     return panels
 

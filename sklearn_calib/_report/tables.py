@@ -6,7 +6,6 @@ from typing import Self
 from .._displays.text import show_name, show_number
 from .conclusion import VERDICTS, show_error, show_pvalue
 from .records import Estimate, Findings, GroupFinding, RiskEstimate
-from .wording import percent
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def score_table(found: Findings) -> Table:
     accuracy = _estimate(found.accuracy)
     if found.is_of_risk:
         has_cut_off = found.multilabel or found.n_classes == 2
-        name = "Accuracy at a 0.5 cut-off" if has_cut_off else "Accuracy"
+        name = "Accuracy (0.5 cut-off)" if has_cut_off else "Accuracy"
         rows.append([name, *accuracy, ""])
     else:
         rows.insert(0, ["Accuracy", *accuracy, ""])
@@ -69,7 +68,7 @@ def class_table(found: Findings) -> Table:
     rows = [
         [
             show_name(entry.label),
-            *map(percent, (entry.prevalence, entry.predicted)),
+            *map(_percent, (entry.prevalence, entry.predicted)),
             *map(show_error, (entry.ece, entry.noise_floor)),
             show_pvalue(entry.pvalue),
             entry.verdict or "",
@@ -109,7 +108,7 @@ def subgroup_table(found: Findings) -> Table:
         [
             show_name(subgroup.rule),
             f"{subgroup.n_rows:,}",
-            *map(percent, (subgroup.observed, subgroup.predicted)),
+            *map(_percent, (subgroup.observed, subgroup.predicted)),
             show_pvalue(subgroup.pvalue),
             subgroup.direction,
         ]
@@ -120,7 +119,7 @@ def subgroup_table(found: Findings) -> Table:
 
 
 def _risk_figures(group: GroupFinding) -> list[str]:
-    return [f"{group.n_events:,}", percent(group.predicted), _ratio(group.oe_ratio)]
+    return [f"{group.n_events:,}", _percent(group.predicted), _ratio(group.oe_ratio)]
 
 
 def _top_label_figures(group: GroupFinding) -> list[str]:
@@ -146,3 +145,7 @@ def _risk_estimate(entry: RiskEstimate | None) -> list[str]:
 
 def _ratio(value: float | None, decimals: int = 2) -> str:
     return "undefined" if value is None else show_number(value, decimals, digits=1)
+
+
+def _percent(rate: float | None) -> str:
+    return "" if rate is None else f"{show_number(100 * rate, 1, digits=3)}%"

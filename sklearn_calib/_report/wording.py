@@ -1,8 +1,10 @@
 """Say what the findings mean, in sentences."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 from .._displays.text import show_name
+from .._metrics.curve_bins import RARE
 from .records import CONFIDENT, THIN, Findings, GroupFinding
 
 _BINS = {
@@ -66,9 +68,17 @@ def groups_at_fault(found: Findings) -> list[GroupFinding]:
     return sorted(at_fault, key=GroupFinding.rank)
 
 
+def has_group_at_fault(found: Findings) -> bool:
+    """Tell whether a group or a subgroup is miscalibrated."""
+    return bool(found.subgroups or groups_at_fault(found))
+
+
 def percent(rate: float | None) -> str:
-    """Write a rate with three digits, however small it is."""
-    return "" if rate is None else f"{100 * rate:.3g}%"
+    """Write a rate with three digits, or with more if they would round it to 100%."""
+    if rate is None:
+        return ""
+    nines = int(-math.log10(1 - rate)) if 0.99 < rate < 1 else 0
+    return f"{100 * rate:.{max(3, nines + 2)}g}%"
 
 
 def _column_order(found: Findings) -> Iterator[str]:
@@ -92,6 +102,8 @@ def _risk(found: Findings) -> Iterator[str]:
         yield "It ranks backwards: higher probabilities go with fewer events."
     elif found.spread:
         yield f"Its probabilities are {found.spread}: {_SPREADS[found.spread]}."
+    if (found.observed or 0) > 1 - RARE and not found.shows_classes:
+        yield "The other class is rare: pass it as pos_label to see its risk."
 
 
 def _top_label(found: Findings) -> Iterator[str]:
@@ -126,7 +138,8 @@ def _top_label(found: Findings) -> Iterator[str]:
 
 def _informative(found: Findings) -> Iterator[str]:
     chance = found.base_rate_brier
-    if chance and found.brier.estimate >= chance * (1 - 1e-3):
+    # For a rare event, even a good model's gain is only about the square of the rate.
+    if chance and chance - found.brier.estimate <= 0.004 * chance**2:
         how = "worse" if found.brier.low > chance else "no better"
         yield f"Its Brier score is {how} than that of always predicting the base rates."
 
@@ -170,8 +183,11 @@ def _repair(found: Findings) -> Iterator[str]:
     if found.slope is None or found.spread == "backwards" or found.column_order:
         return
     is_off = found.verdict == "miscalibrated"
-    if found.subgroups or (groups_at_fault(found) and not is_off):
-        yield "SubgroupScaler repairs a fault that depends on the features."
+    if has_group_at_fault(found):
+        shared = (
+            "SplineScaler repairs a fault that all rows share, and " if is_off else ""
+        )
+        yield f"{shared}SubgroupScaler repairs a fault that depends on the features."
     elif is_off:
         yield "To repair it, fit SplineScaler on rows that the model has not seen."
 

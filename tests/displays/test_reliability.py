@@ -184,6 +184,29 @@ def test_folds_are_pooled_and_repeats_add_no_certainty(repeats, strategy):
         sc.ReliabilityDisplay.from_cv_results({"estimator": []}, X, Y)
 
 
+def test_repeated_folds_in_clusters_are_not_discounted_twice():
+    cv, clusters = list(KFold(3).split(X)), np.arange(200) // 2
+    once, thrice = (
+        sc.ReliabilityDisplay.from_cv_results(
+            cross_validate(
+                LogisticRegression(),
+                X,
+                Y,
+                cv=splits,
+                return_estimator=True,
+                return_indices=True,
+            ),
+            X,
+            Y,
+            clusters=clusters,
+            n_bins=2,
+        ).curve
+        for splits in (cv, cv * 3)
+    )
+    assert_allclose(thrice.count, once.count)
+    assert_allclose(thrice.effective_count, once.effective_count, rtol=0.05)
+
+
 def test_without_matplotlib_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     with pytest.raises(ImportError, match=r"\[plot\]"):

@@ -10,7 +10,16 @@ from sklearn_calib import (
     smooth_calibration_error,
 )
 from tests.naive import case_a
+from tests.report.populations import clustered, rare, risks, sampled
 from tests.synthetic import make_proba
+
+
+def share_in_band(curve):
+    x, low, high = curve.band
+    height = curve.prob_true
+    if curve.strategy == "isotonic":
+        height = height[np.searchsorted(curve.left_edge[1:], x, "right")]
+    return np.mean((low - 1e-9 <= height) & (height <= high + 1e-9))
 
 
 def test_one_entry_for_each_filled_bin():
@@ -71,12 +80,26 @@ def test_the_band_holds_a_calibrated_curve_about_as_often_as_it_says(strategy):
             strategy=strategy,
             confidence_level=0.8,
         )
-        x, low, high = curve.band
-        height = curve.prob_true
-        if strategy == "isotonic":
-            height = height[np.searchsorted(curve.left_edge[1:], x, "right")]
-        inside.append(np.mean((low - 1e-9 <= height) & (height <= high + 1e-9)))
+        inside.append(share_in_band(curve))
     assert 0.75 < np.mean(inside) < 0.9
+
+
+@pytest.mark.parametrize("strategy", ["auto", "isotonic", "smooth"])
+@pytest.mark.parametrize(
+    "draw",
+    [clustered(200, 8, 1), sampled(risks(10_000, rare(0.02)), False, 20)],
+    ids=["clusters", "case-control"],
+)
+def test_intervals_and_band_allow_for_the_sampling(draw, strategy):
+    in_band, covered = [], []
+    for seed in range(15):
+        curve = reliability_curve(
+            **draw(np.random.default_rng(seed)), strategy=strategy
+        )
+        in_band.append(share_in_band(curve))
+        covered.extend((curve.low <= curve.prob_pred) & (curve.prob_pred <= curve.high))
+    assert 0.9 < np.mean(in_band) < 0.995
+    assert np.mean(covered) > 0.9
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def test_two_classes_are_told_in_terms_of_risk(slope, words):
     assert "SplineScaler" in text
     assert not any(word in text for word in ("confident", "top label", "AURC"))
     order = ["rows", "events", "Observed / expected", "Slope", "Intercept", "AUC"]
-    order += ["Brier", "NLL", "\nECE  ", "Accuracy at a 0.5 cut-off"]
+    order += ["Brier", "NLL", "\nECE  ", "Accuracy (0.5 cut-off)"]
     assert sorted(order, key=text.index) == order
 
 
@@ -106,6 +106,12 @@ def test_small_rates_keep_their_digits():
     text = str(sc.calibration_report(np.arange(30_000) < 4, np.full(30_000, 0.000123)))
     assert "4 events (0.0133%)" in text
     assert "0.000133" in text
+
+
+def test_a_rare_negative_class_keeps_its_digits_and_gets_a_hint():
+    text = str(sc.calibration_report(np.arange(30_000) >= 4, np.full(30_000, 0.999)))
+    assert "events (99.987%)" in text
+    assert "pass it as pos_label" in text
 
 
 def test_too_few_events_or_clusters_are_named():
