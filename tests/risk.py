@@ -18,14 +18,14 @@ def independent(risk, n, rng):
     return indices, rng.random(n) < risk[indices], {}
 
 
-def thinned(mistakes=1, others=1):
+def thinned(mistakes=1, others=1, **stated):
     """Keep one in so many mistakes and one in so many others, and weigh them so."""
 
     def sampler(risk, n, rng):
         indices, wrong, _ = independent(risk, n * max(mistakes, others), rng)
         weights = np.where(wrong, mistakes, others)
         kept = np.flatnonzero(rng.random(len(wrong)) * weights < 1)[:n]
-        return indices[kept], wrong[kept], {"sample_weight": weights[kept]}
+        return indices[kept], wrong[kept], {"sample_weight": weights[kept]} | stated
 
     return sampler
 

@@ -49,6 +49,8 @@ class HeldOut:
     groups: Integers | None = None
     #: The name of each column, for messages.
     classes: Classes | None = None
+    #: How many of the last rows are borrowed from other labels, as a prior.
+    n_borrowed: int = 0
 
     @property
     def repeats(self) -> float:
@@ -77,4 +79,5 @@ class HeldOut:
             source_rows=indices if source is None else source[indices],
             predicted=None if predicted is None else predicted[indices],
             groups=None if self.groups is None else self.groups[indices],
+            n_borrowed=0,
         )

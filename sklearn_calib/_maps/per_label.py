@@ -107,7 +107,8 @@ class _Lender:
         pool, pooled_cases = self._pool
         wanted = _BORROWED_CASES * (1 - cases / _ENOUGH_CASES)
         share = min(wanted / max(pooled_cases, 1), 1)
-        return _join([own, replace(pool, weights=_weights(pool) * share)])
+        joined = _join([own, replace(pool, weights=_weights(pool) * share)])
+        return replace(joined, n_borrowed=len(pool.truth))
 
     @cached_property
     def _pool(self) -> tuple[HeldOut, float]:

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.special import expit, log_softmax, logit, softmax
-from scipy.stats import binom
+from scipy.stats import binom, entropy
 from sklearn import ensemble, neighbors
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import StandardScaler
@@ -160,12 +160,14 @@ def _same_gradient_boosting(model: Any, rows: _Rows) -> bool:
 
 def _same_first_stage(model: Any, rows: _Rows) -> bool:
     """Check the first trees of a model that shows neither its leaves nor its size."""
-    margins = next(model.staged_decision_function(rows.X))
+    # By default it stops early if, and only if, it was given over 10,000 rows.
+    if model.early_stopping == "auto" and model.do_early_stopping_ != (
+        len(rows) > 10_000
+    ):
+        return False
     if len(model.validation_score_):
-        n_validated = math.ceil(model.validation_fraction * len(rows))
-        stored = n_validated * model.validation_score_[1]
-        stored += (len(rows) - n_validated) * model.train_score_[1]
-        return _same_loss(margins, -stored, rows.truth)
+        return _same_scores(model, rows)
+    margins = next(model.staged_decision_function(rows.X))
     # Each leaf holds one Newton step from the class shares, on the leaf's own rows.
     margins = margins.reshape(len(rows), -1)
     column = 1 if margins.shape[1] == 1 else 0
@@ -191,6 +193,20 @@ def _same_first_stage(model: Any, rows: _Rows) -> bool:
     return False
 
 
+def _same_scores(model: Any, rows: _Rows) -> bool:
+    """Check the losses on the training and validation parts, which add up."""
+    n_validated = math.ceil(model.validation_fraction * len(rows))
+    stored = -n_validated * model.validation_score_[:2]
+    stored -= (len(rows) - n_validated) * model.train_score_[:2]
+    # The loss before the first tree depends on the class shares alone.
+    if not math.isclose(
+        stored[0] / len(rows), entropy(np.bincount(rows.truth)), rel_tol=0.01
+    ):
+        return False
+    margins = next(model.staged_decision_function(rows.X))
+    return _same_loss(margins, stored[1], rows.truth)
+
+
 def _same_lightgbm(model: Any, rows: _Rows) -> bool:
     def counts(n_rounds: int) -> list[Any]:
         lines = model.booster_.model_to_string(num_iteration=n_rounds).splitlines()
@@ -208,13 +224,15 @@ def _same_xgboost(model: Any, rows: _Rows) -> bool:
     """Check the first round, whose covers are counts times one known Hessian."""
     if model.booster == "gblinear":
         return False
-    first = model.get_booster()[:1]
-    trees = json.loads(first.save_raw("json"))["learner"]["gradient_booster"]
-    trees = trees.get("gbtree", trees)["model"]["trees"]
-    start, by_class = np.ravel(model.intercept_), np.ones(len(rows))
+    first = json.loads(model.get_booster()[:1].save_raw("json"))["learner"]
+    booster = first["gradient_booster"]
+    trees = booster.get("gbtree", booster)["model"]["trees"]
+    start = np.ravel(json.loads(first["learner_model_param"]["base_score"]))
+    by_class = np.ones(len(rows))
     if model.n_classes_ == 2:
         hessians = start * (1 - start)
-        by_class[rows.truth == 1] = model.scale_pos_weight or 1
+        if model.scale_pos_weight:
+            by_class[rows.truth == 1] = model.scale_pos_weight
     else:
         shares = softmax(np.broadcast_to(start, model.n_classes_))
         hessians = 2 * shares * (1 - shares)

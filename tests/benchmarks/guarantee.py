@@ -3,6 +3,9 @@
 Run ``python -m tests.benchmarks.guarantee``.
 """
 
+import numpy as np
+from scipy.stats import rankdata
+
 from tests import risk
 from tests.synthetic import load_real
 
@@ -19,8 +22,10 @@ def populations():
     yield "calibrated, 1 - Beta(0.3, 2)/2", calibrated, 0.02, plain
     yield "2.01% at every confidence", too_high, 0.02, plain
     yield "1% at every confidence", risk.flat_population(0.01), 0.02, plain
-    bump = (confidence, 0.005 + 0.06 * (confidence > 0.995))
-    yield "0.5%, but 6.5% above a confidence of 0.995", bump, 0.02, plain
+    # The risk of the accepted rows crosses the target three times as they grow.
+    rank = rankdata(-confidence) / len(confidence)
+    bump = (confidence, 0.02 + 0.019 * np.sin(9 * rank + np.pi))
+    yield "a risk that rises and falls around 2%", bump, 0.02, plain
     yield (
         "calibrated; weights from 0.5 to 1.5",
         calibrated,
@@ -29,6 +34,8 @@ def populations():
     )
     for name, population in [("4%", risk.flat_population(0.04)), ("2.01%", too_high)]:
         yield f"{name}; mistakes sampled 1 in 10", population, 0.02, risk.thinned(10)
+    stated = risk.thinned(10, max_weight=10)
+    yield "the same, with `max_weight=10`", too_high, 0.02, stated
     yield "2.01%; right rows sampled 1 in 10", too_high, 0.02, risk.thinned(others=10)
     yield "2.01%; clusters of 5 equal rows", too_high, 0.02, risk.clustered(5)
     yield (

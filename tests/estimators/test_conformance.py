@@ -36,6 +36,8 @@ CHECKS = parametrize_with_checks(
         sc.TemperatureScaler(RandomForestClassifier(3, random_state=0)),
         sc.VectorScaler(LINEAR),
         sc.MatrixScaler(LINEAR),
+        sc.SplineScaler(LINEAR),
+        sc.SplineScaler(LINEAR, keep_predictions=True),
         sc.SelectiveClassifier(LINEAR, threshold=0.8),
         sc.SelectiveClassifier(LINEAR, coverage=0.8),
         sc.SelectiveClassifier(LINEAR, max_risk=0.2),

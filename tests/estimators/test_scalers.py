@@ -43,7 +43,7 @@ X, Y = make_classification(
 )
 WEIGHTS = np.random.default_rng(0).integers(1, 4, 300)
 GROUPS = np.arange(300) % 10
-SCALERS = [sc.TemperatureScaler, sc.VectorScaler, sc.MatrixScaler]
+SCALERS = [sc.TemperatureScaler, sc.VectorScaler, sc.MatrixScaler, sc.SplineScaler]
 LOGITS = sc.PrecomputedClassifier("logits")
 
 

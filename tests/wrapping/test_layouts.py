@@ -31,7 +31,7 @@ def padded(k, kind, axis, seed=0):
 
 @pytest.mark.filterwarnings("ignore:After scaling")
 @given(
-    st.sampled_from([sc.TemperatureScaler, sc.VectorScaler]),
+    st.sampled_from([sc.TemperatureScaler, sc.VectorScaler, sc.SplineScaler]),
     st.sampled_from([2, 3, 7]),
     st.sampled_from(["logits", "proba"]),
     st.sampled_from([-1, 1]),

@@ -155,6 +155,16 @@ def test_borrowing_helps_real_diagnoses_with_few_cases_each(real, scaler):
     assert gain > 0
 
 
+def test_each_label_has_its_own_prior():
+    prior = {0: 0.1, 1: 0.2, 2: 0.6}
+    proba = sc.VectorScaler(SAVED, prior=prior).fit(TRUE, Y).predict_proba(TRUE)
+    for k, share in prior.items():
+        own = two_class_fits(sc.VectorScaler, TRUE[:, [k]], Y[:, [k]], prior=share)
+        assert_allclose(proba[:, [k]], own)
+    with pytest.raises(ValueError, match="each label's share"):
+        sc.VectorScaler(SAVED, prior=0.1).fit(TRUE, Y)
+
+
 def test_refusals():
     single = LogisticRegression().fit(X, Y.sum(axis=1) % 3)
     for wrapper, y, message in [

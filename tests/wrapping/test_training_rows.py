@@ -103,3 +103,10 @@ def test_if_copies_cannot_be_trained_it_raises():
     for model in (pipeline, broken):
         with pytest.raises(ValueError, match="copies of it cannot be cross-validated"):
             sc.TemperatureScaler(model).fit(X, Y)
+
+
+def test_xgboost_with_weights():
+    xgboost, weights = pytest.importorskip("xgboost"), 1.0 + np.arange(500) % 3
+    model = xgboost.XGBClassifier(n_estimators=3, scale_pos_weight=4)
+    assert is_recognised(model.fit(X, Y), X, Y)
+    assert is_recognised(model.fit(X, Y, sample_weight=weights), X, Y, weights)
