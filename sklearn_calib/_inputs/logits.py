@@ -12,8 +12,6 @@ from .._arrays.libraries import Array, Floats, namespace, select, take_lazily, t
 from .._arrays.rowwise import at_most, row_max, row_sum, two_columns
 from .probabilities import read_probabilities
 
-_SMALLEST_FLOAT32 = 1e-37
-
 
 @dataclass(frozen=True)
 class Logits:
@@ -117,8 +115,6 @@ def margin_columns(margin: Array) -> Array:
 def floored_log(proba: Array, floor: float) -> Array:
     """Return ``log(proba + floor)``, up to a constant."""
     xp = namespace(proba)
-    if floor < _SMALLEST_FLOAT32 and proba.dtype == xp.float32:
-        return xp.astype(xp.log(xp.astype(proba, xp.float64) + floor), xp.float32)
     # Added to a large floor, small probabilities would lose their digits.
     return xp.log(proba + floor) if floor < 1 else xp.log1p(proba / floor)
 

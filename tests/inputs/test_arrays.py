@@ -1,6 +1,10 @@
 """Tensors and other array API arrays give what NumPy gives."""
 
+import os
 import pickle
+import subprocess
+import sys
+from pathlib import Path
 
 import array_api_strict as strict
 import numpy as np
@@ -142,3 +146,14 @@ def test_half_precision_is_worked_in_single(dtype):
     ]
     assert fits[0].temperature_ == pytest.approx(fits[1].temperature_, rel=1e-5)
     assert fits[0].predict_proba(half).dtype == torch.float32
+
+
+def test_jax_in_float32_on_one_device_and_on_several():
+    pytest.importorskip("jax")
+    # The number of devices is fixed when JAX starts, so this needs a process of its own.
+    subprocess.run(
+        [sys.executable, "-W", "error", "-m", "tests.inputs.on_jax"],
+        env=os.environ | {"JAX_NUM_CPU_DEVICES": "2", "JAX_PLATFORMS": "cpu"},
+        cwd=Path(__file__).parents[2],
+        check=True,
+    )

@@ -136,3 +136,62 @@ def test_rows_of_weight_zero_still_name_a_class():
 def test_refusals_name_the_cause(y, proba, options, message):
     with pytest.raises(ValueError, match=message):
         brier_loss(y, proba, **options)
+
+
+@pytest.mark.parametrize("pad", [-100, 255, -100.0, -9, 999])
+def test_padding_does_not_become_a_class(pad):
+    y, proba = [0, 1, pad], np.eye(3) * 0.85 + 0.05
+    for options in ({}, {"labels": range(3)}):
+        with pytest.raises(ValueError, match="ignore_label"):
+            negative_log_likelihood(y, proba, **options)
+    loss = negative_log_likelihood(y, proba, ignore_label=pad)
+    assert loss == pytest.approx(-np.log(0.9))
+    assert negative_log_likelihood(y, proba, labels=y) == pytest.approx(loss)
+
+
+@pytest.mark.parametrize("y", [[-1, 0, 1], [1, 2, 3], [1, 2, 5], [-1, 1], [0, 100]])
+def test_ordinary_numbers_are_not_taken_for_padding(y):
+    assert brier_loss(y, np.eye(len(y))) == 0
+
+
+@pytest.mark.parametrize("numbers", [range(12), [-2, -1, 3], [9.5, 10.5]])
+def test_numbers_as_text_need_labels(numbers):
+    y = [str(number) for number in numbers]
+    with pytest.raises(ValueError, match=rf"labels=\['{y[0]}', '{y[1]}'"):
+        brier_loss(y, np.eye(len(y)))
+    assert brier_loss(y, np.eye(len(y)), labels=y) == 0
+    assert brier_loss(y, pd.DataFrame(np.eye(len(y)), columns=y)) == 0
+
+
+@pytest.mark.parametrize("options", [{}, {"labels": [0, 1]}, {"multilabel": True}])
+@pytest.mark.parametrize("y", [[0, 1, 0.5, 1], [1, 1, 0.25, 0.5]])
+def test_a_tie_is_named(y, options):
+    with pytest.raises(ValueError, match=r"row 2.*drop the row.*half-weight"):
+        brier_loss(y, [0.1, 0.9, 0.5, 0.7], **options)
+
+
+def test_arrow_labels_and_their_nulls():
+    pa = pytest.importorskip("pyarrow")
+    for make in (
+        pa.array,
+        lambda y: pa.chunked_array([y]),
+        lambda y: pa.chunked_array([y]).dictionary_encode(),
+        lambda y: pa.table({"y": pa.array(y).dictionary_encode()}),
+        lambda y: pd.Series(y, dtype=pd.ArrowDtype(pa.string())),
+    ):
+        assert brier_loss(make(["b", "a", "b"]), np.eye(2)[[1, 0, 1]]) == 0
+        with pytest.raises(ValueError, match=r"missing value.* row 1"):
+            brier_loss(make(["b", None, "a"]), np.eye(2)[[1, 0, 0]])
+
+
+@pytest.mark.parametrize("options", [{}, {"labels": [0, 1]}])
+def test_a_masked_label_is_missing(options):
+    y, proba = np.ma.masked_array([0, 1, 1], [0, 1, 0]), [0, 1, 1]
+    with pytest.raises(ValueError, match=r"missing value.* row 1"):
+        brier_loss(y, proba, **options)
+    assert brier_loss(y[::2], proba[::2], **options) == 0
+
+
+def test_more_objects_than_a_byte_can_number():
+    y = [f"class {number:03}" for number in range(300)]
+    assert brier_loss(y[::-1], np.eye(300)[::-1]) == 0

@@ -121,3 +121,10 @@ def test_other_refusals(proba, message):
 def test_bad_weights(weights, message):
     with pytest.raises(ValueError, match=message):
         sc.brier_loss([0, 1], [0.5, 0.5], sample_weight=weights)
+
+
+@pytest.mark.parametrize("column", [np.log([0.2, 0.9]), [-0.1, 0.0]])
+def test_one_column_of_log_probabilities_is_not_sent_to_the_sigmoid(column):
+    with pytest.raises(ValueError, match="apply exp") as error:
+        sc.brier_loss([0, 1], column)
+    assert "sigmoid" not in str(error.value)

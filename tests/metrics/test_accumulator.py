@@ -1,4 +1,6 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -84,3 +86,84 @@ def test_nothing_to_report_or_to_add():
         sc.CalibrationAccumulator([0, 1]).result()
     with pytest.raises(TypeError):
         sc.CalibrationAccumulator([0, 1]) + 1
+
+
+@pytest.mark.parametrize("name", ["ece", "classwise_ece", "brier", "nll", "accuracy"])
+@pytest.mark.parametrize("k", [2, 5])
+def test_a_chosen_metric_is_the_same_alone(name, k):
+    y, proba = make_proba(100, k)
+    every = sc.CalibrationAccumulator(range(k)).update(y, proba)
+    alone = sc.CalibrationAccumulator(range(k), metrics=[name]).update(y, proba)
+    assert alone.result() == {name: every.result()[name]}
+    if name == "ece":
+        assert alone.reliability_curve().accuracy == every.result()["accuracy"]
+    else:
+        with pytest.raises(ValueError, match="needs 'ece'"):
+            alone.reliability_curve()
+    with pytest.raises(ValueError, match="differ in metrics"):
+        alone + every
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"metrics": ["aurc"]}, "metrics"),
+        ({"metrics": []}, "metrics"),
+        ({"n_bins": 10_000}, "leave it out of metrics"),
+    ],
+)
+def test_refused_arguments(options, message):
+    with pytest.raises(ValueError, match=message):
+        sc.CalibrationAccumulator(range(50_000), **options)
+
+
+def test_empty_and_ignored_batches_add_nothing():
+    accumulator = sc.CalibrationAccumulator(range(3), ignore_label=-100)
+    accumulator.update([], []).update([], np.empty((0, 3)), [])
+    accumulator.update(np.empty((0, 4), int), np.empty((0, 4, 3)))
+    accumulator.update([[-100, -100]], np.full((1, 2, 3), np.nan))
+    with pytest.raises(ValueError, match="empty"):
+        accumulator.result()
+    assert accumulator.update([1], [[0, 1, 0]]).result()["accuracy"] == 1
+
+
+@pytest.mark.parametrize("from_logits", [False, True])
+def test_batches_of_every_size_and_kind_in_reused_arrays(from_logits):
+    y, proba = make_proba(80_000, 2)
+    scores = np.log(proba) if from_logits else proba
+    lone = scores[:, 1] - scores[:, 0] if from_logits else scores[:, 1]
+    accumulator = sc.CalibrationAccumulator([0, 1], from_logits=from_logits)
+    stops = [0, 10, 20, 30, 40, 50, 40_000, 60_000, 80_000]
+    for i, (start, stop) in enumerate(pairwise(stops)):
+        batch = [y[start:stop].copy(), (lone if i == 2 else scores)[start:stop].copy()]
+        batch += [np.ones(stop - start)] * (i in (3, 4))
+        accumulator.update(*batch)
+        for array in batch:
+            array[:] = 0
+    whole = sc.CalibrationAccumulator([0, 1]).update(y, proba)
+    assert accumulator.result() == pytest.approx(whole.result())
+
+
+@pytest.mark.parametrize(("n", "k"), [(50, 3), (700, 100)])
+def test_threads_lose_no_update(n, k):
+    y, proba = make_proba(n, k)
+    accumulator = sc.CalibrationAccumulator(range(k), metrics=["brier"])
+
+    def work(i):
+        accumulator.update(y, proba)
+        return accumulator.result() if i % 7 == 0 else None
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(200)))
+    assert f"total weight {200 * n:,}>" in repr(accumulator)
+
+
+def test_masks_of_several_sizes():
+    every = sc.CalibrationAccumulator([0, 1], multilabel=True)
+    pooled = sc.CalibrationAccumulator(metrics=["brier"], multilabel=True)
+    for accumulator in (every, pooled):
+        accumulator.update(np.ones((1, 2, 3)), np.ones((1, 2, 3)))
+    batch = np.ones((1, 2, 1, 5)), np.zeros((1, 2, 1, 5))
+    assert pooled.update(*batch).result() == {"brier": 10 / 16}
+    with pytest.raises(ValueError, match="leave it out of metrics"):
+        every.update(*batch)

@@ -1,3 +1,4 @@
+import tracemalloc
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn_calib import (
     expected_calibration_error,
     reliability_curve,
 )
+from sklearn_calib._metrics import binned
 from tests import naive
 from tests.synthetic import make_proba
 
@@ -185,3 +187,44 @@ def test_published_figures(real):
     assert round(ece(dense["correct"], dense["confidence"]), 7) == 0.2115629
     assert round(ece(dense["correct"], dense["confidence"], norm="max"), 7) == 0.4540033
     assert round(ece(flares["y_731"], flares["proba_731_DAFFS"]), 3) == 0.075
+
+
+@given(naive.predictions(), st.sampled_from(["uniform", "quantile"]), st.booleans())
+def test_each_class_gets_the_error_of_its_own_column(data, strategy, weighted):
+    y, proba, weights = data
+    options = {"strategy": strategy, "n_bins": 7, "norm": "l2"}
+    options["sample_weight"] = weights if weighted else None
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(binned, "_MANY_BINS", 0)
+        found = classwise_calibration_error(
+            y, proba, labels=range(proba.shape[1]), average=None, **options
+        )
+    for k, column in enumerate(proba.T[:4]):
+        expected = expected_calibration_error(y == k, column, **options)
+        assert found[k] == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("pos_label", [0, 1])
+def test_classwise_error_of_one_column_on_the_edges(pos_label):
+    rng = np.random.default_rng(0)
+    y, p = rng.integers(2, size=200), rng.integers(21, size=200) / 20
+    found = classwise_calibration_error(
+        y, p, n_bins=10, pos_label=pos_label, average=None
+    )
+    assert found[pos_label] == pytest.approx(naive.ece(p, y == pos_label, 10))
+    assert found[1 - pos_label] == pytest.approx(naive.ece(1 - p, y != pos_label, 10))
+
+
+@pytest.mark.parametrize("strategy", ["uniform", "quantile"])
+def test_classwise_memory_follows_the_input(strategy):
+    y, proba = make_proba(20, 50_000)
+    options = {"n_bins": 10_000, "strategy": strategy}
+    tracemalloc.start()
+    try:
+        found = classwise_calibration_error(y, proba, average=None, **options)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 5 * proba.nbytes
+    expected = expected_calibration_error(y == 0, proba[:, 0], **options)
+    assert found[0] == pytest.approx(expected)

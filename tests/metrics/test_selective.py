@@ -90,3 +90,40 @@ def test_real_ties_in_any_row_order(real):
             0.099411,
             0.049069,
         )
+
+
+@pytest.mark.parametrize("function", [aurc, excess_aurc, augrc, risk_coverage_curve])
+@pytest.mark.parametrize("y", [[1, 0], [True, False], [1.0, 1.0]])
+def test_one_column_with_labels_of_0_and_1_is_ambiguous(function, y):
+    with pytest.raises(ValueError, match=r"pos_label=1.*confidence_score="):
+        function(y, [0.6, 0.05])
+
+
+def test_both_readings_of_one_column():
+    y, scores = [1, 0], [0.6, 0.05]
+    assert aurc(y, scores, pos_label=1) == aurc(y, scores, labels=[0, 1]) == 0
+    assert aurc(y, confidence_score=scores) == pytest.approx(0.25)
+    assert aurc([1, -1], scores) == 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("spread", ["exp(40 z)", "halving"])
+def test_weights_of_any_spread(spread, seed):
+    rng = np.random.default_rng(seed)
+    right, score = rng.random(300) < 0.6, rng.random(300)
+    weights = np.exp(40 * rng.normal(size=300))
+    if spread == "halving":
+        weights = 0.5 ** (rng.permutation(300) * 3.5) * 1e30
+    # With this much weight, the mean over k is an integral of errors over accepted.
+    area = accepted = wrong = 0.0
+    for i in np.argsort(-score):
+        if accepted:
+            steps = np.log(accepted + weights[i]) - np.log(accepted)
+            area += (wrong - accepted * ~right[i]) * steps
+        area += weights[i] * ~right[i]
+        accepted, wrong = accepted + weights[i], wrong + weights[i] * ~right[i]
+    options = {"confidence_score": score, "sample_weight": weights}
+    curve = risk_coverage_curve(right, **options)
+    assert aurc(right, **options) == pytest.approx(area / accepted, abs=1e-9)
+    assert 0 <= curve.excess_aurc <= curve.aurc
+    assert np.isfinite(curve.risk).all()
