@@ -12,7 +12,16 @@ import joblib
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from .libraries import Array, as_floats, namespace, on_host, to_device, to_host
+from .lazy import Lazy
+from .libraries import (
+    Array,
+    as_floats,
+    host_view,
+    namespace,
+    on_host,
+    to_device,
+    to_host,
+)
 
 T = TypeVar("T")
 Block = TypeVar("Block")
@@ -38,7 +47,9 @@ def split_rows(matrix: Array) -> list[slice]:
     n_rows = matrix.shape[0]
     width = matrix.shape[1] if matrix.ndim == 2 else 1
     if on_host(matrix):
-        step = min(_HOST_BLOCK_VALUES // width, _MAX_BLOCK_ROWS)
+        # A lazy matrix's block is a copy, on top of the temporaries.
+        n_values = _HOST_BLOCK_VALUES // (4 if isinstance(matrix, Lazy) else 1)
+        step = min(n_values // width, _MAX_BLOCK_ROWS)
     else:
         step = _DEVICE_BLOCK_VALUES // width
     n_blocks = -(-n_rows // max(step, _MIN_BLOCK_ROWS))
@@ -54,7 +65,7 @@ def read_block(matrix: Array, span: slice) -> Array:
 
     On the host it is a contiguous NumPy array, by rows or by columns.
     """
-    block = matrix[span, ...]
+    block = host_view(matrix)[span, ...]
     if not on_host(block):
         return as_floats(block)
     block = as_floats(to_host(block))

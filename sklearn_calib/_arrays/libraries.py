@@ -99,7 +99,12 @@ def to_host(values: ArrayLike) -> NDArray[Any]:
 
 
 def host_view(array: Array) -> Array:
-    """Return `array` as a NumPy array if that needs no copy, and otherwise as it is."""
+    """Return a CPU tensor or a JAX array as NumPy's, and any other array as it is.
+
+    A tensor in half precision stays one, since converting it would copy it whole.
+    """
+    if isinstance(array, np.ndarray):
+        return array
     is_shared = is_tensor(array) and on_host(array) and not _is_half(array)
     return to_host(array) if is_shared or is_jax(array) else array
 
@@ -121,9 +126,10 @@ def take(array: Array, indices: Integers, axis: int) -> Array:
 
 def take_lazily(matrix: Array, indices: Integers) -> Lazy:
     """Return some rows of `matrix`, which are copied only as they are read."""
+    view = host_view(matrix)
     return Lazy(
         lambda rows, columns: select(
-            matrix, indices[rows].astype(np.intp, copy=False), columns
+            view, indices[rows].astype(np.intp, copy=False), columns
         ),
         (len(indices), *matrix.shape[1:]),
         source_of(matrix),

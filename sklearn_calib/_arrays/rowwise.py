@@ -120,6 +120,13 @@ def at_most(block: Array, highest: float) -> Array:
     return namespace(block).clip(block, -np.inf, highest)
 
 
+def exp_in_place(block: Array) -> Array:
+    """Return the exponential of a block that is no longer needed."""
+    if isinstance(block, np.ndarray):
+        return np.exp(block, out=block)
+    return namespace(block).exp(block)
+
+
 def two_columns(first: Array, second: Array) -> Array:
     """Return a block of these two columns, laid out by columns."""
     if isinstance(first, np.ndarray):

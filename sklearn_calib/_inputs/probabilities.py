@@ -122,7 +122,7 @@ def _likely_cause(row: Floats, block: Floats) -> str:
             "scores, multilabel=True."
         )
     outside = f"holds {low if low < -_RANGE_SLACK else high:.4g}, outside [0, 1]"
-    if are_probabilities(block / 100):
+    if low >= 0 and are_probabilities(block / 100):
         return f"{outside}. If these are percentages, divide them by 100."
     if block.ndim == 1 and np.nanmax(block) <= 0:
         return (

@@ -158,8 +158,9 @@ class CalibrationAccumulator(Stored):
     ) -> ReliabilityCurve:
         """Return the curve of all rows so far, which `ReliabilityDisplay` can draw.
 
-        Its intervals take the rows as independent, so they are too narrow for the
-        tokens of a text or the pixels of an image. `reliability_curve` allows for that.
+        Its intervals take the rows as independent, and the weights as unrelated to the
+        labels. The function `reliability_curve` allows for both, as the tokens of a
+        text, the pixels of an image and case-control weights need.
 
         Parameters
         ----------

@@ -15,7 +15,8 @@ from .._inputs.weights import effective_size
 from .._maps.floor import fit_probabilities
 from .columns import map_classes
 from .isotonic import draw_isotonic_fits, fit_isotonic
-from .proper import brier_of, nll_of, surprise
+from .proper import brier_of, nll_of
+from .reductions import surprise
 from .rows import Event, Rows
 
 # Shared among the classes, whose noise averages out in their sum.

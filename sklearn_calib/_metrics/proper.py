@@ -6,8 +6,6 @@ from .._arrays.libraries import ArrayLike, Floats
 from .._inputs.layout import Layout
 from .._inputs.predictions import read_predictions
 from .._inputs.weights import weighted_mean
-from .reductions import WORST_SURPRISE as WORST_SURPRISE
-from .reductions import surprise as surprise
 from .rows import Rows
 
 
@@ -133,4 +131,4 @@ def accuracy_of(rows: Rows) -> float:
 
 def row_losses(rows: Rows, metric: str) -> Floats:
     """Return each row's part of ``"brier"`` or ``"nll"``."""
-    return rows["squared_error"] if metric == "brier" else rows["true_class"]
+    return rows["squared_error"] if metric == "brier" else rows["surprise"]

@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from .._arrays.libraries import Array, Floats, Integers, namespace, to_host
 from .._arrays.rowwise import (
+    exp_in_place,
     is_row_argmax,
     pick,
+    row_argmax,
     row_dot,
     row_max,
     row_sum,
@@ -21,7 +23,7 @@ from .._inputs.probabilities import LARGEST_TIE, check_probabilities, read_with_
 
 #: The largest probability, the positive class's, minus the log of the true class's, and
 #: the row's part of the Brier score.
-Field: TypeAlias = Literal["top_label", "positive", "true_class", "squared_error"]
+Field: TypeAlias = Literal["top_label", "positive", "surprise", "squared_error"]
 #: An array for each field. With ``"top_label"`` comes ``"correct"``, its outcome.
 Reduced: TypeAlias = dict[str, NDArray[Any]]
 
@@ -72,8 +74,8 @@ def _from_probabilities(
             block, largest = read_with_largest(predictions.proba, span)
         top = reduced["top_label"] = to_host(largest)
         reduced["correct"] = is_row_argmax(block, truth, largest, top <= LARGEST_TIE)
-    if "true_class" in fields:
-        reduced["true_class"] = surprise(to_host(pick(block, truth)))
+    if "surprise" in fields:
+        reduced["surprise"] = surprise(to_host(pick(block, truth)))
     return block, reduced
 
 
@@ -89,17 +91,17 @@ def _from_logits(
         logits = xp.astype(logits, xp.float64, copy=False)
     if predictions.proba.ndim == 1 and predictions.positive == 0:
         logits = two_columns(logits[:, 1], logits[:, 0])
-    terms = xp.exp(logits)
-    total = row_sum(terms)
-    on_host = to_host(total).astype(np.float64, copy=False)
+    true_logit = to_host(pick(logits, truth)) if "surprise" in fields else None
     if "top_label" in fields:
-        top = reduced["top_label"] = 1 / on_host
-        reduced["correct"] = is_row_argmax(
-            logits, truth, xp.zeros_like(total), top <= LARGEST_TIE
-        )
-    if "true_class" in fields:
-        exact = np.log(on_host) - to_host(pick(logits, truth))
-        reduced["true_class"] = np.where(exact < np.inf, exact, WORST_SURPRISE)
+        reduced["correct"] = to_host(row_argmax(logits)) == truth
+    terms = exp_in_place(logits)
+    total = row_sum(terms)
+    divisor = to_host(total).astype(np.float64, copy=False)
+    if "top_label" in fields:
+        reduced["top_label"] = 1 / divisor
+    if true_logit is not None:
+        exact = np.log(divisor) - true_logit
+        reduced["surprise"] = np.where(exact < np.inf, exact, WORST_SURPRISE)
     if "positive" in fields or "squared_error" in fields or predictions.are_answers:
         terms /= total[:, None]
     return terms, reduced

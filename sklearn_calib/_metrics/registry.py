@@ -39,7 +39,7 @@ METRICS = {
         binned.classwise_ece_of, binned.classwise_calibration_error
     ),
     "brier": Metric(proper.brier_of, proper.brier_loss, ("squared_error",)),
-    "nll": Metric(proper.nll_of, proper.negative_log_likelihood, ("true_class",)),
+    "nll": Metric(proper.nll_of, proper.negative_log_likelihood, ("surprise",)),
     "accuracy": Metric(proper.accuracy_of, None, ("top_label",), is_loss=False),
     "smooth_ece": Metric(smooth.smooth_ece_of, smooth.smooth_calibration_error),
     "aurc": Metric(selective.aurc_of, selective.aurc, ("top_label",)),

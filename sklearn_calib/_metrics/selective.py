@@ -11,8 +11,7 @@ from .._formats.stored import Stored
 from .._inputs.layout import Layout
 from .._inputs.outcomes import refuse_ambiguous_column
 from .._inputs.predictions import Predictions, check_answers, check_predictions
-from .areas import areas as areas
-from .areas import generalised_area
+from .areas import areas, generalised_area
 from .ranks import pool_ties, rank_pooled
 from .rows import Event, Rows
 

@@ -63,7 +63,7 @@ class Summing:
             "ece": rows.resolve(self.confidence),
             "accuracy": "top_label",
             "brier": "squared_error",
-            "nll": "true_class",
+            "nll": "surprise",
         }
         rows.load(*(field for name, field in fields.items() if name in wanted))
         sums: Sums = {"weight": total_weight(weights, len(rows))}

@@ -36,7 +36,7 @@ def examine(
 ) -> Findings:
     """Return the findings on checked input. `options` are those of the ECE."""
     predictions, confidence = rows.predictions, rows.resolve(options["confidence"])
-    rows.load(confidence, "top_label", "true_class", "squared_error")
+    rows.load(confidence, "top_label", "surprise", "squared_error")
     event, names = (
         rows.event(confidence).counted(),
         plain_names(predictions.class_names),

@@ -40,7 +40,7 @@ def score_difference(
 ) -> Difference:
     """Compare the Brier score or NLL."""
     if metric == "brier":
-        a, b = (rows.load("true_class", "squared_error") for rows in (a, b))
+        a, b = (rows.load("surprise", "squared_error") for rows in (a, b))
     right_a, right_b = (np.exp(-row_losses(rows, "nll")) for rows in (a, b))
     if metric == "nll":
         otherwise = surprise(1 - right_b) - surprise(1 - right_a)

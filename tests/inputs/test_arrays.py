@@ -150,7 +150,7 @@ def test_half_precision_is_worked_in_single(dtype):
 
 def test_jax_in_float32_on_one_device_and_on_several():
     pytest.importorskip("jax")
-    # The number of devices is fixed when JAX starts, so this needs a process of its own.
+    # The number of devices is fixed when JAX starts, so this needs its own process.
     subprocess.run(
         [sys.executable, "-W", "error", "-m", "tests.inputs.on_jax"],
         env=os.environ | {"JAX_NUM_CPU_DEVICES": "2", "JAX_PLATFORMS": "cpu"},

@@ -249,7 +249,8 @@ def test_a_misspelled_keyword_is_refused():
     ("shape", "axis", "view"),
     [((8, 19, 256, 256), 1, np.s_[:]), ((4, 129, 20_000), 2, np.s_[:, :-1])],
 )
-def test_no_copy_of_the_logits_is_made(shape, axis, view):
+def test_no_copy_of_the_logits_is_made(shape, axis, view, monkeypatch):
+    monkeypatch.setattr(blocks, "_allowed_threads", lambda: 2)
     logits = np.zeros(shape, np.float32)[view]
     y = np.random.default_rng(0).integers(-1, 19, np.delete(logits.shape, axis))
     layout = {"from_logits": True, "class_axis": axis, "ignore_label": -1}

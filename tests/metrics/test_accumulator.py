@@ -8,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sklearn_calib as sc
+from sklearn_calib._metrics.outcome_weights import outcome_ratio
+from sklearn_calib._metrics.rows import Rows
 from tests import naive
 from tests.synthetic import make_proba
 
@@ -40,9 +42,14 @@ def test_batches_and_merges_equal_one_call(data, size, n_bins):
         "nll": sc.negative_log_likelihood(*whole, **options),
         "accuracy": curve.accuracy,
     }
+    # Only the function sees every row, and can tell that weights depend on the label.
+    event = Rows.check(*whole, labels, None, weights).event("auto")
+    fields = ["prob_pred", "prob_true"] + ["high"] * (outcome_ratio(event) is None)
     for accumulator in (streamed, merged):
         assert accumulator.result() == pytest.approx(expected)
-        np.testing.assert_allclose(accumulator.reliability_curve().high, curve.high)
+        for field in fields:
+            found = getattr(accumulator.reliability_curve(), field)
+            np.testing.assert_allclose(found, getattr(curve, field))
         assert accumulator.reliability_curve().pos_label == curve.pos_label
 
 
