@@ -1,11 +1,12 @@
 """A classifier whose input is its output, for scores that were saved elsewhere."""
 
+import copy
 import math
 from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
 from .._arrays.axes import as_rows
@@ -217,7 +218,7 @@ class PrecomputedClassifier(Stored, ScoreReader, ClassifierMixin, BaseEstimator)
     ) -> tuple[Self, Sample]:
         # Whatever reads the scores next checks their values.
         if not hasattr(self, "classes_"):
-            reader = clone(self)
+            reader = copy.copy(self)
             return reader, reader._learn(X, y, sample_weight, groups)[0]
         arranged = self._arrange(self._in_order_of_fit(X), y)
         columns = (

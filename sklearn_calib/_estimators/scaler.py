@@ -1,7 +1,7 @@
 """What the scalers share: fit a map to held-out scores, and predict through it."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, TypeAlias
 
@@ -11,6 +11,7 @@ from .._arrays.blocks import stack_blocks
 from .._arrays.libraries import Array, ArrayLike, namespace, to_host
 from .._inputs.logits import log_softmax, margin_columns, softmax
 from .._inputs.options import check_choice
+from .._inputs.prior import named_classes
 from .._maps.base import Map
 from .._maps.held_out import HeldOut, Scores
 from .._maps.per_label import LabelMaps
@@ -153,15 +154,14 @@ class Scaler(Wrapper):
         own.classes_ = np.arange(2)
         if (prior := getattr(self, "prior", None)) is not None:
             names = self.classes_.tolist()
-            shares: Any = (
-                [*map(prior.get, names)] if isinstance(prior, Mapping) else prior
-            )
-            if np.shape(shares) != (len(names),) or None in list(shares):
+            by_name = named_classes(prior) is not None
+            shares = np.array([*map(prior.get, names)] if by_name else prior, float)
+            if shares.shape != (len(names),) or np.isnan(shares).any():
                 raise ValueError(
                     f"With {len(names)} labels, prior must give each label's share of "
                     "cases: a dict by label, or an array in the order of classes_."
                 )
-            own.prior = float(np.asarray(shares)[label])
+            own.prior = float(shares[label])
         return own._fit_map(held_out)
 
     def _map(self) -> Map:

@@ -8,15 +8,13 @@ an option that a question does not have is impossible, and must stay nearly so.
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from .._arrays.blocks import map_blocks, split_rows
-from .._arrays.libraries import Array, Floats, Integers, namespace, to_host
-from .._arrays.rowwise import at_least, pick, row_dot, row_max, row_sum
+from .._arrays.libraries import Array, Integers, namespace, to_host
+from .._arrays.rowwise import pick, row_dot, row_max, row_sum
 from .._inputs.logits import Logits, softmax
 from .._inputs.weights import Weights
 from .pooling import pool_equal_rows
-from .scale import LOWEST_LOGIT, Problem, TemperatureFit, fit_temperature
+from .scale import Problem, TemperatureFit, fit_temperature
 
 _USUAL = 1e-12
 _LARGEST_GUESS = 0.1
@@ -24,7 +22,11 @@ _LARGEST_GUESS = 0.1
 _LINEAR = 1e4
 # About the smallest normal float32, so that a floor works in either precision.
 _SMALLEST = 1e-37
-_SPANS = (1e-4, 3000.0)
+# Up to here, exp of a scaled logit is finite without a shift.
+_SCALED_RANGE = (1e-4, 600.0)
+
+#: The range of the logits before scaling, and after it.
+_Ranges = tuple[float, float]
 
 
 def fit_probabilities(
@@ -105,66 +107,67 @@ def _fit_both(problem: Problem, lowest: float) -> TemperatureFit:
     scaling, ``log(1 + 1/floor)``, and after it. The best second range hardly depends on
     the first, whereas the best temperature, their ratio, does.
     """
-    low = np.array([math.log1p(1 / _LINEAR), _SPANS[0]])
-    high = np.array([math.log1p(1 / lowest), _SPANS[1]])
-    point = np.array([min(high[0], 9.0), 4.0])
-    for part in filter(None, (problem.sample(), problem)):
-        point = _minimise(part, point, low, high)
-    before, after = point.tolist()
+    low = math.log1p(1 / _LINEAR), _SCALED_RANGE[0]
+    high = math.log1p(1 / lowest), _SCALED_RANGE[1]
+    point = min(high[0], 9.0), 3.5
+    if sample := problem.sample():
+        point = _minimise(sample, point, low, high, last_step=0.1)
+    # Newton's method squares the error, so this last step leaves under 1e-6.
+    before, after = _minimise(problem, point, low, high, last_step=1e-3)
     problem = _with_floor(problem, max(1 / math.expm1(before), lowest))
     if low[1] < after < high[1]:
         return TemperatureFit(before / after, problem, "minimum", 0)
     return fit_temperature(problem, has_probabilities=True)
 
 
-def _minimise(problem: Problem, point: Floats, low: Floats, high: Floats) -> Floats:
+def _minimise(
+    problem: Problem, point: _Ranges, low: _Ranges, high: _Ranges, last_step: float
+) -> _Ranges:
     """Return the point of least NLL within the bounds, by Newton's method."""
     best, least = point, math.inf
     for _ in range(100):
-        loss, gradient, hessian = _derivatives(problem, *point.tolist())
+        loss, *derivatives = _derivatives(problem, *point)
         if loss > least + 1e-13:
-            point = (point + best) / 2
+            point = (point[0] + best[0]) / 2, (point[1] + best[1]) / 2
             continue
         best, least = point, loss
-        target = _newton_point(point, gradient, hessian, low, high)
-        # Newton's method squares the error, so this last step leaves about 1e-7.
-        if (np.abs(target - point) < 3e-4 * np.maximum(point, (1, 0))).all():
-            return target
-        point = target
+        point = _newton_point(best, derivatives, low, high)
+        moves = abs(point[0] - best[0]) / max(best[0], 1), abs(point[1] / best[1] - 1)
+        if max(moves) < last_step:
+            return point
     return best
 
 
 def _newton_point(
-    point: Floats, gradient: Floats, hessian: Floats, low: Floats, high: Floats
-) -> Floats:
+    point: _Ranges, derivatives: list[float], low: _Ranges, high: _Ranges
+) -> _Ranges:
     """Return the least point of the quadratic model, within bounds and a fair reach."""
-    (a, b), (_, c) = hessian.tolist()
-    (before, after), (by_before, by_after) = point.tolist(), gradient.tolist()
+    (before, after), (by_before, by_after, a, b, c) = point, derivatives
     c = max(c, 1e-300)
     # The slope and curvature in the first range, where the second follows at its best.
     slope, curvature = by_before - by_after * b / c, abs(a - b * b / c)
-    step = -slope / (curvature + abs(slope) / (2 + before) + 1e-11)
+    step = -slope / max(curvature, abs(slope) / (1 + before / 2), 1e-11)
+    if abs(by_after) / c > after / 5 and low[1] < after < high[1]:
+        # This far from the best temperature, the model says little about the floor.
+        step = 0
     step = min(max(step, low[0] - before), high[0] - before)
     scaled = min(max(after - (by_after + b * step) / c, after / 8), after * 4)
-    return np.array([before + step, min(max(scaled, low[1]), high[1])])
+    return before + step, min(max(scaled, low[1]), high[1])
 
 
-def _derivatives(
-    problem: Problem, before: float, after: float
-) -> tuple[float, Floats, Floats]:
-    """Return the NLL, and its gradient and Hessian by the two ranges."""
+def _derivatives(problem: Problem, before: float, after: float) -> tuple[float, ...]:
+    """Return the NLL, its two derivatives by the ranges, and the three second ones."""
     scale, inverse_floor = after / before, math.expm1(before)
 
     def per_row(span: slice) -> tuple[Array, ...]:
         proba, truth = problem.logits.probabilities(span), problem.truth[span]
         xp = namespace(proba)
-        rise = xp.astype(proba, xp.float64, copy=False) * inverse_floor
+        proba = xp.astype(proba, xp.float64, copy=False)
+        rise = proba * inverse_floor
         logs = xp.log1p(rise)
         # Now the derivative of `logs` by `before`; its own is rise - rise ** 2.
-        rise /= rise + 1
-        rise *= 1 + 1 / inverse_floor
-        logs -= row_max(logs)[:, None]
-        scaled = xp.exp(at_least(logs * scale, LOWEST_LOGIT))
+        rise = (rise + proba) / (rise + 1)
+        scaled = xp.exp(logs * scale)
         total = row_sum(scaled)
         scaled /= total[:, None]
         by_log, by_rise = scaled * logs, scaled * rise
@@ -189,5 +192,5 @@ def _derivatives(
     spread = rise_variance - (2 * covariance - log_variance / before) / before
     both = by_before + scale * (covariance - log_variance / before) / before
     twice_before = scale * (rise - square - 2 * by_before + scale * spread)
-    hessian = [[twice_before, both], [both, log_variance / before**2]]
-    return loss, np.array([after * by_before, log / before]), np.array(hessian)
+    twice_after = log_variance / before**2
+    return loss, after * by_before, log / before, twice_before, both, twice_after
