@@ -6,6 +6,7 @@ any shape, without a model of it.
 """
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,30 +14,62 @@ from numpy.typing import NDArray
 from scipy.special import stdtr
 
 from .._arrays.libraries import Flags, Floats, Integers
+from .._inputs.weights import Weights
+from .._metrics.partition import row_weights
 from .._metrics.rows import Event
+from .combined import bias_pvalues
 
 _MAX_STRATA = 250
 
 
-def search_terms(event: Event) -> tuple[Floats, Floats, Floats]:
-    """Return what each row adds to a group's contrast, its error and their variance."""
-    stratified = _Stratified(event)
+def search_terms(event: Event, counts: Floats, left: Flags) -> Floats:
+    """Return five columns, of what each row adds to the sums that describe a group.
+
+    Four are of the rows `left` over from earlier groups: the size, the contrast, its
+    variance, and the error. The last is the error in all rows.
+    """
+    event = replace(event, weights=_relative_weights(event))
+    stratified, errors = _Stratified(event.take(left)), event.residuals()
     squares = stratified.residuals**2
-    expected = stratified.spread(squares, stratified.weights**2)
     # With this blend, a squared z-score is close to a likelihood ratio even where
     # events are rare, so one surprising row cannot make a group.
-    return stratified.residuals, stratified.errors, (2 * expected + squares) / 3
+    variances = (2 * stratified.spread(squares, stratified.weights**2) + squares) / 3
+    terms = np.zeros((len(left), 5))
+    terms[left, :4] = np.column_stack(
+        (counts[left], stratified.residuals, variances, errors[left])
+    )
+    terms[:, 4] = errors
+    return terms
 
 
-def contrast_pvalue(event: Event, members: Flags, direction: float) -> float:
+def subgroup_pvalue(
+    event: Event, members: Flags, left: Flags, direction: float
+) -> float:
     """Test that a group is miscalibrated, and more so than the other rows.
 
-    The test is one-sided: `direction` is the sign of outcome - probability that was
-    seen on other rows.
+    That must hold in the rows `left` over from earlier groups, and the group must also
+    be miscalibrated as a whole. The tests are one-sided: `direction` is the sign of
+    outcome - probability that was seen on other rows.
     """
-    if members.all() or not members.any():
+    event = replace(event, weights=_relative_weights(event))
+    pvalue = _error_pvalue(event, members, direction)
+    if not left.all():
+        event, members = event.take(left), members[left]
+        pvalue = max(pvalue, _error_pvalue(event, members, direction))
+    if pvalue == 1 or members.all():
         return 1.0
-    return _Stratified(event).pvalue(members, direction)
+    return max(pvalue, _Stratified(event).pvalue(members, direction))
+
+
+def _error_pvalue(event: Event, members: Flags, direction: float) -> float:
+    if direction * event.residuals()[members].sum() <= 0:
+        return 1.0
+    return float(bias_pvalues(event, members.astype(np.intp))[1]) / 2
+
+
+def _relative_weights(event: Event) -> Weights:
+    """Return weights whose powers neither overflow nor vanish."""
+    return None if event.weights is None else event.weights / event.weights.max()
 
 
 class _Stratified:
@@ -45,31 +78,26 @@ class _Stratified:
     def __init__(self, event: Event) -> None:
         self.clusters = event.clusters
         self.strata = _stratify(event.confidence)
-        ones = np.ones(len(self.strata))
-        self.weights = (
-            ones if event.weights is None else event.weights / event.weights.max()
-        )
+        self.weights = row_weights(event)
         self.totals = np.bincount(self.strata, self.weights)[self.strata]
         errors = event.happened - event.confidence
-        #: Weight times (outcome - probability), as it is and less its stratum's mean.
-        self.errors = self.weights * errors
+        #: Weight times (outcome - probability, less its mean in the stratum).
         self.residuals = self.weights * (errors - self._stratum_means(errors))
 
     def pvalue(self, members: Flags, direction: float) -> float:
-        """Return the larger p-value of a group's contrast and of its error."""
+        """Test that a group's residuals exceed the others', in that direction."""
         noise = self._noise()
+        # Weights may differ with the group. Each row's own weight is not used for its
+        # variance, since weights may also follow the outcome.
         sides = members.view(np.uint8)
         typical = (np.bincount(sides, self.weights) / np.bincount(sides))[sides]
         deviations = np.sqrt(self.spread(noise**2, typical**2))
-        correlation = self._correlation(noise, deviations)
-
-        def test(factors: Floats, residuals: Floats) -> float:
-            variances = self._variances(factors * deviations, correlation)
-            excess = direction * float((factors * residuals).sum())
-            return _t_test(excess, self._by_cluster(factors * noise), variances)
-
         apart = members - self._stratum_means(members)
-        return max(test(apart, self.residuals), test(members * 1.0, self.errors))
+        return _t_test(
+            direction * float((apart * self.residuals).sum()),
+            self._by_cluster(apart * noise),
+            self._variances(apart * deviations, self._correlation(noise, deviations)),
+        )
 
     def _stratum_means(self, values: Floats | Flags) -> Floats:
         return (
@@ -86,7 +114,7 @@ class _Stratified:
 
     def _noise(self) -> Floats:
         """Return the residuals, with the variance that centring them took away."""
-        own = self.weights
+        own: Any = self.weights
         if self.clusters is not None:
             pairs = self.clusters * np.int64(2 * _MAX_STRATA) + self.strata
             cells = np.unique(pairs, return_inverse=True)[1]

@@ -76,8 +76,7 @@ class RuleSearch:
     def best_rule(self, terms: Floats) -> list[Condition]:
         """Return the rule of most merit; it is empty if no rule has enough rows.
 
-        The columns of `terms` are what each row adds to a group's size, its contrast,
-        its error and their variance. A row of zeros is left out.
+        `terms` has a row for each of ours, as `contrast.search_terms` gives them.
         """
         total, best = terms.sum(axis=0), _Candidate([], -np.inf)
         beam = [best]
@@ -146,7 +145,7 @@ class RuleSearch:
 
     def _orders(self, known: Floats) -> Integers:
         """Order categories by their z-scores, up and down. Numbers keep their order."""
-        size, contrast, _, variance = known
+        size, contrast, variance = known[:3]
         z = contrast / np.sqrt(variance.clip(1e-300))
         is_named = np.arange(self.width - 1) < self.n_cuts[:, None]
         is_listed = self.is_category[:, None] & is_named & (size > 0)
@@ -184,12 +183,13 @@ def _squared_z(sums: Floats, total: Floats) -> Floats:
     A group and its complement have the same contrast. It is the error that tells which
     of the two the model is wrong about.
     """
-    size, contrast, error, variance = sums
+    size, contrast, variance = sums[:3]
+    error = (np.sign(contrast) * sums[3:]).min(axis=0).clip(0)
     fewest = max(FEWEST_ROWS, _SMALLEST_SHARE * total[0])
     is_usable = (fewest <= size) & (size <= total[0] - fewest) & (variance > 0)
     with np.errstate(all="ignore"):
-        of_contrast = contrast**2 / (variance * (1 - variance / total[3]).clip(1e-3))
-        of_error = 2 * error**2 / variance * (contrast * error > 0)
+        of_contrast = contrast**2 / (variance * (1 - variance / total[2]).clip(1e-3))
+        of_error = 2 * error**2 / variance
     return np.where(is_usable, np.minimum(of_contrast, of_error), -np.inf)
 
 

@@ -18,7 +18,7 @@ from .._inputs.table import Table
 from .._inputs.weights import weighted_mean
 from .._metrics.null import Seed, check_seed
 from .._metrics.rows import Confidence, Event, Rows
-from .contrast import contrast_pvalue, search_terms
+from .contrast import search_terms, subgroup_pvalue
 from .rule_search import FEWEST_ROWS, RuleSearch
 from .rules import Condition, describe, meets
 
@@ -209,21 +209,19 @@ class _Study:
         fails. That keeps the chance of any false alarm within the level of one test.
         """
         found: list[tuple[Subgroup, Flags]] = []
-        pvalue, untested = 0.0, judged
+        event, pvalue, left = self.event.take(judged), 0.0, np.ones(len(judged), bool)
         for conditions, direction in self._propose(searched):
             members = meets(conditions, lambda f: self.values[f["position"]])
             members = members[self.in_table]
-            rest = self.event.take(untested)
-            # Each of the two halves may get a turn to be searched.
-            pvalue = max(
-                pvalue, 2 * contrast_pvalue(rest, members[untested], direction)
-            )
+            inside = members[judged]
+            # Twice the p-value, since each half may get a turn to be searched.
+            pvalue = max(pvalue, 2 * subgroup_pvalue(event, inside, left, direction))
             if pvalue > self.significance:
                 break
             if not any(_are_near_copies(members, earlier) for _, earlier in found):
-                inside = self.event.take(judged[members[judged]])
-                found.append((_record(conditions, members, inside, pvalue), members))
-            untested = untested[~members[untested]]
+                subgroup = _record(conditions, members, event.take(inside), pvalue)
+                found.append((subgroup, members))
+            left &= ~inside
         return [subgroup for subgroup, _ in found]
 
     def _propose(self, indices: Integers) -> Iterator[tuple[list[Condition], float]]:
@@ -233,10 +231,7 @@ class _Study:
         search = RuleSearch(self.features, [column[in_table] for column in self.values])
         left = np.ones(len(indices), bool)
         for _ in range(_MAX_RULES):
-            terms = np.zeros((len(left), 4))
-            terms[left] = np.column_stack(
-                (counts[left], *search_terms(sample.take(left)))
-            )
+            terms = search_terms(sample, counts, left)
             conditions = search.best_rule(terms)
             if not conditions:
                 return

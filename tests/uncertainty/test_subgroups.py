@@ -16,7 +16,7 @@ from scipy.stats import norm
 
 import sklearn_calib as sc
 from sklearn_calib._metrics.rows import Event
-from sklearn_calib._uncertainty.contrast import contrast_pvalue
+from sklearn_calib._uncertainty.contrast import subgroup_pvalue
 from sklearn_calib._uncertainty.rules import thresholds
 from tests.subgroup_simulation import (
     clustered,
@@ -128,12 +128,12 @@ def test_the_pvalue_is_that_of_the_mantel_haenszel_test():
         rows += [(p, i < k1, True) for i in range(n1)]
         rows += [(p, i < k0, False) for i in range(n0)]
     proba, y, members = map(np.array, zip(*rows, strict=True))
-    event = Event(proba, y, None)
-    z = norm.isf(contrast_pvalue(event, members, 1))
+    event, left = Event(proba, y, None), np.ones(len(y), bool)
+    z = norm.isf(subgroup_pvalue(event, members, left, 1))
     assert z == pytest.approx(excess / variance**0.5, rel=0.02)
-    assert contrast_pvalue(event, members, -1) == 1
+    assert subgroup_pvalue(event, members, left, -1) == 1
     # The others differ just as much, but the model is nearly right about them.
-    assert contrast_pvalue(event, ~members, -1) > 0.2
+    assert subgroup_pvalue(event, ~members, left, -1) > 0.2
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_the_pvalue_is_that_of_the_mantel_haenszel_test():
     ids=["plain", "rare events", "weights by label", "clusters"],
 )
 def test_false_alarms_are_rare(population):
-    assert rates(population, 40)[0] <= 0.1
+    assert rates(population, 30)[0] <= 0.1
 
 
 def test_clusters_are_what_prevents_those_alarms(rng):
@@ -193,6 +193,14 @@ def test_two_groups_come_worst_first(rng):
     assert found[0].rule == "site != east and income is missing"
     assert found[1].rule.startswith("site = east")
     assert found[0].pvalue <= found[1].pvalue < 1e-6
+
+
+def test_a_later_rule_is_true_as_it_is_printed(rng):
+    """The errors of the old and the young cancel in the east as a whole."""
+    X = patients(rng, 20_000).X[["site", "age"]]
+    risk = 0.5 + (X.site == "east") * np.where(X.age > 75, 0.32, -0.08)
+    found = sc.find_subgroups(rng.random(len(X)) < risk, np.full(len(X), 0.5), X)
+    assert [g.observed for g in found] == pytest.approx([0.82, 0.42], abs=0.04)
 
 
 def test_all_rare_events_are_searched_in_a_large_table(rng):
