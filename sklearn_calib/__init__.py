@@ -13,6 +13,7 @@ from ._estimators.scorers import (
 )
 from ._estimators.selective import SelectiveClassifier
 from ._estimators.spline import SplineScaler
+from ._estimators.subgroup import SubgroupScaler
 from ._estimators.temperature import TemperatureScaler
 from ._maps.prior import adjust_prior
 from ._metrics.accumulator import CalibrationAccumulator
@@ -59,6 +60,7 @@ __all__ = [
     "SelectiveClassifier",
     "SplineScaler",
     "Subgroup",
+    "SubgroupScaler",
     "TemperatureScaler",
     "VectorScaler",
     "adjust_prior",
