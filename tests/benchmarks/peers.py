@@ -76,6 +76,24 @@ def ece(y, proba):
     }
 
 
+def ece_from_logits(y, logits, class_axis, ignore_index):
+    k = logits.shape[class_axis]
+    if class_axis != 1:
+        # It wants the classes second, and flat rows spare it a transposed copy.
+        y, logits = y.reshape(-1), logits.reshape(-1, k)
+    return lambda: multiclass_calibration_error(logits, y, k, ignore_index=ignore_index)
+
+
+def pooled_ece(tags, proba):
+    tensor, target = torch.as_tensor(proba), torch.as_tensor(tags)
+    return {"torchmetrics": lambda: binary_calibration_error(tensor, target)}
+
+
+def labelwise(tags, proba):
+    pairs = list(zip(torch.as_tensor(proba).T, torch.as_tensor(tags).T, strict=True))
+    return {"torchmetrics": lambda: [binary_calibration_error(*pair) for pair in pairs]}
+
+
 def quantile_ece(y, proba):
     calls = {"netcal": lambda: ECE(15, equal_intervals=False).measure(proba, y)}
     if len(y) <= 100_000:

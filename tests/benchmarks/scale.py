@@ -34,6 +34,15 @@ from .harness import (
     versus_header,
 )
 
+#: Rows in a batch, classes, and batches.
+STREAMS = [
+    (256, 10, 1000),
+    (5000, 10, 200),
+    (256, 1000, 200),
+    (100_000, 10, 50),
+    (1_000_000, 10, 10),
+]
+
 
 def jobs(n, k):
     y, logits = make_logits(n, k, dtype=np.float32)
@@ -47,9 +56,13 @@ def jobs(n, k):
         sc.negative_log_likelihood,
         sc.smooth_calibration_error,
         sc.aurc,
+        sc.calibration_slope,
         sc.calibration_report,
     )
     return {metric.__name__: partial(metric, y, proba) for metric in metrics} | {
+        "ECE from logits": partial(
+            sc.expected_calibration_error, y, logits, from_logits=True
+        ),
         "TemperatureScaler.fit": partial(sc.TemperatureScaler(saved).fit, logits, y),
         "TemperatureScaler.predict_proba": partial(fitted.predict_proba, logits),
         "VectorScaler.fit": partial(sc.VectorScaler(saved).fit, logits, y),
@@ -93,27 +106,16 @@ def memory():
 
 def streaming():
     versus_header()
-    for size, n_batches in [
-        (256, 1000),
-        (10_000, 200),
-        (100_000, 100),
-        (1_000_000, 10),
-    ]:
-        y, proba = make_proba(size, 10, dtype=np.float32)
-
-        def theirs(n=n_batches, batch=(torch.as_tensor(proba), torch.as_tensor(y))):  # noqa: B008
-            metric = MulticlassCalibrationError(10)
-            for _ in range(n):
-                metric.update(*batch)
-            return metric.compute()
-
-        label = f"{n_batches:,} batches of {size:,} x 10"
+    for size, k, n_batches in STREAMS:
+        y, proba = make_proba(size, k, dtype=np.float32)
+        # Both sides get tensors, as in a validation loop.
+        batches = torch.as_tensor(y), torch.as_tensor(proba), n_batches
+        label = f"{n_batches:,} batches of {size:,} x {k:,}"
+        theirs = {"torchmetrics": partial(accumulate_in_torchmetrics, *batches)}
         versus(
-            "accumulator",
-            label,
-            partial(accumulate, y, proba, n_batches),
-            {"torchmetrics": theirs},
+            "accumulator, ECE", label, partial(accumulate, *batches, ["ece"]), theirs
         )
+        versus("accumulator, all five", label, partial(accumulate, *batches), theirs)
     header("rows streamed", "peak MB", "seconds")
     for n_batches in (1, 100):
         start = time.perf_counter()
@@ -125,8 +127,15 @@ def streaming():
         )
 
 
-def accumulate(y, proba, n_batches):
-    total = sc.CalibrationAccumulator(range(10))
+def accumulate_in_torchmetrics(y, proba, n_batches):
+    metric = MulticlassCalibrationError(proba.shape[1])
+    for _ in range(n_batches):
+        metric.update(proba, y)
+    return metric.compute()
+
+
+def accumulate(y, proba, n_batches, metrics=None):
+    total = sc.CalibrationAccumulator(range(proba.shape[1]), metrics=metrics)
     for _ in range(n_batches):
         total.update(y, proba)
     return total.result()

@@ -13,7 +13,7 @@ import polars as pl
 import relplot
 import torch
 from model_diagnostics.scoring import SquaredError, decompose
-from scipy.special import softmax
+from scipy.special import logit, softmax
 from sklearn.calibration import (
     CalibratedClassifierCV,
     CalibrationDisplay,
@@ -27,7 +27,15 @@ import sklearn_calib as sc
 from tests.synthetic import draw_labels, make_logits, make_proba
 
 from . import peers
-from .harness import geometric_mean, main, row, versus, versus_header
+from .harness import (
+    geometric_mean,
+    header,
+    main,
+    peak_memory,
+    row,
+    versus,
+    versus_header,
+)
 
 F32, F64 = np.float32, np.float64
 LARGE = [
@@ -38,6 +46,17 @@ LARGE = [
 ]
 SMALL = [(500, 3, F64), (10_000, 10, F64)]
 WIDE = [(500, 2, F64), (10_000, 2, F32), (200_000, 40, F32), (500, 50_000, F32)]
+#: More shapes for ECE alone, with the common numbers of classes between the others.
+BETWEEN = [
+    (15_000, 80, F32),
+    (400_000, 3, F32),
+    (300_000, 7, F64),
+    (60_000, 21, F32),
+    (50_000, 28, F64),
+    (8000, 365, F32),
+]
+#: Logits of a segmentation network and of a language model: shape, class axis, padding.
+NETWORKS = [((8, 19, 256, 256), 1, 255), ((8, 256, 50_257), 2, -100)]
 METRICS = {
     "ECE": (sc.expected_calibration_error, peers.ece),
     "classwise ECE": (sc.classwise_calibration_error, peers.classwise),
@@ -79,6 +98,54 @@ def shapes():
     versus_header()
     for shape in WIDE:
         core_jobs(*shape)
+
+
+def between():
+    versus_header()
+    ratios = []
+    for n, k, dtype in BETWEEN:
+        # Overconfident and underconfident: the second has more rows that could tie.
+        for temperature in (2.0, 0.5):
+            y, proba = make_proba(n, k, dtype=dtype, temperature=temperature)
+            ours = partial(sc.expected_calibration_error, y, proba)
+            label = f"{describe(n, k, dtype)}, T = {temperature}"
+            ratios.append(versus("ECE", label, ours, peers.ece(y, proba)))
+    row("ECE", "geometric mean", "", "", "", f"{geometric_mean(ratios):.1f}")
+    y, proba = make_proba(1_000_000, 2)
+    ours = partial(sc.classwise_calibration_error, y, proba[:, 1].copy())
+    versus("classwise ECE", "1,000,000, one column", ours, peers.classwise(y, proba))
+
+
+def layouts():
+    versus_header()
+    rng, checks = np.random.default_rng(0), []
+    for shape, axis, padding in NETWORKS:
+        logits = rng.standard_normal(shape, dtype=F32)
+        logits *= 3
+        y = logits.argmax(axis)
+        y = np.where(
+            rng.random(y.shape) < 0.3, rng.integers(shape[axis], size=y.shape), y
+        )
+        y[rng.random(y.shape) < 0.1] = padding
+        tensors = torch.as_tensor(y), torch.as_tensor(logits)
+        layout = {"from_logits": True, "class_axis": axis, "ignore_label": padding}
+        ours = partial(sc.expected_calibration_error, *tensors, **layout)
+        theirs = peers.ece_from_logits(*tensors, axis, padding)
+        label = " x ".join(f"{length:,}" for length in shape)
+        versus("ECE from logits", label, ours, {"torchmetrics": theirs})
+        gap, share = abs(ours() - float(theirs())), peak_memory(ours) / logits.nbytes
+        checks.append((label, f"{gap:.0e}", f"{share:.3f}"))
+    proba = rng.beta(0.3, 3, (100_000, 20)).astype(F32)
+    tags = (rng.random(proba.shape) < proba).astype(np.int64)
+    for job, (ours, theirs) in {
+        "multilabel ECE": (sc.expected_calibration_error, peers.pooled_ece),
+        "multilabel classwise ECE": (sc.classwise_calibration_error, peers.labelwise),
+    }.items():
+        ours = partial(ours, tags, proba, multilabel=True)
+        versus(job, describe(*proba.shape, F32), ours, theirs(tags, proba))
+    header("logits", "ECE less torchmetrics'", "peak memory over the input's size")
+    for cells in checks:
+        row(*cells)
 
 
 def forms_of(n, k):
@@ -287,13 +354,26 @@ def diagnostics_on(n):
         "calibration_test": (sc.calibration_test, {}),
         "compare_calibration": (partial(sc.compare_calibration, y_proba_b=other), {}),
         "calibration_report": (sc.calibration_report, {}),
-        "risk_coverage_curve": (sc.risk_coverage_curve, {}),
-        "excess_aurc": (sc.excess_aurc, {}),
-        "augrc": (sc.augrc, {}),
-        "aurc": (sc.aurc, sort if n >= 1_000_000 else {}),
+        "observed_expected_ratio": (sc.observed_expected_ratio, {}),
+        "calibration_intercept": (sc.calibration_intercept, {}),
+        "calibration_slope": (
+            sc.calibration_slope,
+            {
+                "scikit-learn": lambda: LogisticRegression(C=np.inf).fit(
+                    logit(p)[:, None], y
+                )
+            },
+        ),
+        "risk_coverage_curve": (partial(sc.risk_coverage_curve, pos_label=1), {}),
+        "excess_aurc": (partial(sc.excess_aurc, pos_label=1), {}),
+        "augrc": (partial(sc.augrc, pos_label=1), {}),
+        "aurc": (partial(sc.aurc, pos_label=1), sort if n >= 1_000_000 else {}),
     }
     for job, (ours, others) in jobs.items():
         versus(job, label, partial(ours, y, p), others)
+    certify = partial(sc.certify_threshold, right, confidence, max_risk=0.2)
+    versus("certify_threshold", label, certify, {})
+    versus("adjust_prior", label, partial(sc.adjust_prior, p, old=0.5, new=0.1), {})
     if n >= 1_000_000:
         versus(
             "aurc of a score",
@@ -315,7 +395,7 @@ def diagnostics_on(n):
     versus(
         "RiskCoverageDisplay",
         label,
-        rendered(lambda: sc.RiskCoverageDisplay.from_predictions(y, p)),
+        rendered(lambda: sc.RiskCoverageDisplay.from_predictions(y, p, pos_label=1)),
         {},
     )
 
@@ -355,4 +435,4 @@ def diagnostics():
 
 
 if __name__ == "__main__":
-    main(core, shapes, forms, estimators, linear, diagnostics)
+    main(core, shapes, between, layouts, forms, estimators, linear, diagnostics)
