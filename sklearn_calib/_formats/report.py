@@ -14,6 +14,7 @@ def _report_from_1(state: dict[str, Any]) -> dict[str, Any]:
     findings |= {
         "pooled_verdict": findings["verdict"],
         "multilabel": False,
+        "runner_up": None,
         "worst_classes": [entry | {"verdict": None} for entry in old["worst_classes"]],
         "groups": [_judged(group) | {"oe_ratio": None} for group in old["groups"]],
     }

@@ -1,10 +1,13 @@
-"""Name the classes whose probabilities are off by more than noise."""
+"""Look beyond the top label: at each class, and at each row's second choice."""
 
 import numpy as np
 
+from .._arrays.blocks import map_blocks, split_rows
+from .._arrays.libraries import to_host
 from .._inputs.groups import plain_names
 from .._inputs.predictions import Predictions
 from .._metrics.classes import judge_classes
+from .._metrics.rows import Event
 from .records import ClassFinding
 from .verdicts import Standard
 
@@ -33,3 +36,24 @@ def worst_classes(predictions: Predictions, standard: Standard) -> list[ClassFin
         if standard.rejects(pvalue := standard.adjust(judged.pvalue[k]))
     ]
     return sorted(found, key=lambda entry: entry.verdict == "negligible")
+
+
+def runner_up(predictions: Predictions) -> Event:
+    """Return the event "the second most probable class was the true one".
+
+    A fault there is spread thinly over all classes, where none of their tests sees it.
+    """
+    n_rows = len(predictions.truth)
+    confidence, happened = np.empty(n_rows), np.empty(n_rows, bool)
+
+    def visit(span: slice) -> None:
+        block = to_host(predictions.read(span)).copy()
+        indices = np.arange(len(block))
+        block[indices, block.argmax(axis=1)] = -1
+        second = block.argmax(axis=1)
+        confidence[span] = block[indices, second]
+        happened[span] = second == predictions.truth[span]
+
+    map_blocks(visit, split_rows(predictions.proba))
+    event = Event(confidence, happened, predictions.weights, predictions.clusters)
+    return event.counted()

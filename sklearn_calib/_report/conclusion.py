@@ -32,10 +32,9 @@ def _verdict(found: Findings) -> str:
         return _verdict_of_ece(found)
     if found.verdict != found.pooled_verdict:
         how = "miscalibrated" if found.verdict == "miscalibrated" else "negligibly off"
-        return (
-            f"The model is {how} in some {'labels' if found.multilabel else 'classes'}"
-            ", which the overall figures do not show."
-        )
+        where = f"in some {'labels' if found.multilabel else 'classes'}"
+        where = where if found.worst_classes else "in its second choice"
+        return f"The model is {how} {where}, which the overall figures do not show."
     test = f"p={show_pvalue(found.pvalue)}".replace("=<", "<")
     limit, tolerance = (show_number(x, 3) for x in (found.error_limit, found.tolerance))
     size = f"{limit} on average, and the tolerance is {tolerance}"

@@ -15,12 +15,12 @@ from .._metrics.rows import Rows
 from .._metrics.selective import errors_of
 from .._uncertainty.interval import score_interval
 from .._uncertainty.subgroups import search_subgroups
-from .classes import worst_classes
+from .classes import runner_up, worst_classes
 from .column_order import better_order
 from .figures import binned_figures, risk_figures, top_label_figures
 from .groups import Groups, judge_groups
 from .records import Estimate, Findings, Name, SubgroupFinding
-from .verdicts import Standard, direction, judge, with_classes
+from .verdicts import Standard, direction, judge, worst_verdict
 
 _CLASSES_NAMED = 5
 
@@ -44,16 +44,19 @@ def examine(
     is_one_event = predictions.are_answers or (
         confidence == "positive" and len(names) == 2 and not predictions.is_multilabel
     )
-    overall, part = standard.divide(
-        (not is_one_event) + (groups is not None) + (features is not None)
-    )
+    has_runner_up = len(predictions.classes) > 2
+    parts = not is_one_event, has_runner_up, groups is not None, features is not None
+    overall, part = standard.divide(sum(parts))
 
     (whole,) = judge(event, confidence, overall)
     is_rejected = overall.rejects(whole.pvalue)
+    second = (
+        judge(runner_up(predictions), "positive", part)[0] if has_runner_up else None
+    )
     classes, verdict = [], whole.verdict
     if not is_one_event:
         classes = worst_classes(predictions, part)
-        verdict = with_classes(verdict, {entry.verdict for entry in classes})
+        verdict = worst_verdict(verdict, [e.verdict for e in (*classes, second) if e])
     elif is_rejected and not predictions.are_answers:
         # The positive class is the event itself, so this is no further test.
         classes = worst_classes(predictions, standard)
@@ -84,6 +87,7 @@ def examine(
         **top_label_figures(rows, standard, is_rejected),
         **binned_figures(rows, verdict, standard, options, n_draws, random),
         column_order=_column_order(rows, brier, chance, names),
+        runner_up=second,
         worst_classes=classes[:_CLASSES_NAMED],
         groups=[] if groups is None else judge_groups(rows, groups, part, options),
         subgroups=None

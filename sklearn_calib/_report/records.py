@@ -168,6 +168,8 @@ class Findings(Judgement):
     thin_bins: list[ThinBin]
     #: The class that each column seems to belong to, if that is not its own.
     column_order: list[Name] | None
+    #: On the second most probable class; None for two classes.
+    runner_up: Judgement | None
     worst_classes: list[ClassFinding]
     groups: list[GroupFinding]
     #: None if no features were searched.

@@ -89,11 +89,11 @@ def judge(
     return list(map(judgement, range(len(n_rows))))
 
 
-def with_classes(whole: Verdict, classes: set[Verdict | None]) -> Verdict:
-    """Return the verdict on the model, which is no better than that on any class."""
+def worst_verdict(whole: Verdict, classes: list[Verdict | None]) -> Verdict:
+    """Return the verdict on the model: a proven fault of a class is the model's."""
     if "miscalibrated" in classes:
         return "miscalibrated"
-    return "negligible" if classes and whole == "calibrated" else whole
+    return "negligible" if "negligible" in classes and whole == "calibrated" else whole
 
 
 def direction(predicted: float, observed: float, confidence: str) -> str:

@@ -58,7 +58,15 @@ def details(found: Findings) -> Iterator[str]:
     """Yield what there is to say after the verdict, the most important first."""
     yield from _column_order(found)
     yield from _risk(found) if found.is_of_risk else _top_label(found)
-    for part in (_informative, _classes, _groups, _subgroups, _repair, _thin_bins):
+    for part in (
+        _informative,
+        _classes,
+        _runner_up,
+        _groups,
+        _subgroups,
+        _repair,
+        _thin_bins,
+    ):
         yield from part(found)
 
 
@@ -151,6 +159,14 @@ def _classes(found: Findings) -> Iterator[str]:
         yield f"{many} that are off by more than noise, the worst first: {names}."
     elif found.shows_classes:
         yield f"No single {one} is off by more than noise."
+
+
+def _runner_up(found: Findings) -> Iterator[str]:
+    second = found.runner_up
+    if second and second.verdict == "miscalibrated":
+        how = second.direction or "is miscalibrated in"
+        figures = _against(second.predicted, second.observed)
+        yield f"It {how} each row's second most probable class: {figures}."
 
 
 def _groups(found: Findings) -> Iterator[str]:

@@ -4,6 +4,9 @@ import pytest
 from hypothesis import given
 from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
+from sklearn.datasets import make_multilabel_classification
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
 
 import sklearn_calib as sc
 from tests import naive
@@ -154,3 +157,12 @@ def test_labels_are_pooled_or_drawn_worst_first():
 def test_what_answers_do_not_take(options, message):
     with pytest.raises(ValueError, match=message):
         draw([0, 1], confidence_score=[0.2, 0.7], **options)
+
+
+def test_a_multilabel_classifier_needs_no_keyword():
+    X, y = make_multilabel_classification(200, n_classes=4, random_state=0)
+    model = OneVsRestClassifier(LogisticRegression()).fit(X, y)
+    display = sc.ReliabilityDisplay.from_estimator(model, X, y, classwise=2)
+    saved = draw(y, model.predict_proba(X), multilabel=True, classwise=2)
+    assert [c.pos_label for c in display.curves] == [c.pos_label for c in saved.curves]
+    assert_allclose(display.prob_true, saved.prob_true)

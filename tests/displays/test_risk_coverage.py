@@ -60,3 +60,8 @@ def test_a_score_of_another_length_is_refused():
             sc.RiskCoverageDisplay.from_cv_results(
                 results, X, Y, confidence_score=np.arange(n_scores)
             )
+
+
+def test_one_column_with_labels_of_0_and_1_is_ambiguous():
+    with pytest.raises(ValueError, match="confidence_score"):
+        sc.RiskCoverageDisplay.from_predictions(RIGHT, [0.9, 0.8, 0.3, 0.1])

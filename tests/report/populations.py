@@ -49,6 +49,7 @@ def cleared(found):
 
 def any_alarm(found):
     parts = [found, found["top_label"], found["confident"], *found["groups"]]
+    parts += filter(None, [found["runner_up"]])
     return bool(
         any(part.get("verdict") in ("miscalibrated", "negligible") for part in parts)
         or any(part["direction"] for part in parts)
@@ -91,6 +92,26 @@ def classes(n, k, change=lambda p: p, shift=0.0):
         return {"y_true": draw_labels(q, rng), "y_proba": change(q), "labels": range(k)}
 
     return draw
+
+
+def runners_up_swapped(q):
+    second, third = np.argsort(-q, axis=1).T[1:3]
+    p, rows = q.copy(), np.arange(len(q))
+    p[rows, second], p[rows, third] = q[rows, third], q[rows, second]
+    return p
+
+
+def class_weighted(draw, one_in):
+    """Keep one in `one_in[k]` rows of class k, and weight them to make up for it."""
+
+    def thinned(rng):
+        data = draw(rng)
+        weights = np.take(one_in, data["y_true"])
+        kept = rng.random(len(weights)) * weights < 1
+        data |= {key: data[key][kept] for key in ("y_true", "y_proba")}
+        return data | {"sample_weight": weights[kept]}
+
+    return thinned
 
 
 def in_groups(draw, n_groups, n_features=0):
@@ -224,6 +245,12 @@ DESIGNED_FOR = [
         low=0.95,
     ),
     Case(
+        "each row's second and third of ten classes swapped, 1,000 rows",
+        classes(1000, 10, runners_up_swapped),
+        miscalibrated,
+        low=0.95,
+    ),
+    Case(
         "logit p = logit q + 0.7, 2,000 rows",
         risks(2000, rare(0.2), on_log_odds(shift=0.7)),
         saying("over-predicts"),
@@ -333,5 +360,11 @@ HELD_OUT = [
         clustered(200, 10, 0.3, lambda q: expit(2 * logit(q))),
         miscalibrated,
         low=0.9,
+    ),
+    Case(
+        "calibrated, 4 classes kept 1 in 1, 1, 3 and 10, from 3,000 rows",
+        class_weighted(classes(3000, 4), [1, 1, 3, 10]),
+        any_alarm,
+        high=0.07,
     ),
 ]

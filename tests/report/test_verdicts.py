@@ -132,6 +132,17 @@ def test_a_class_that_the_top_label_hides_decides_the_verdict():
     assert "in some classes" in found["verdicts"][0]
 
 
+def test_the_second_choice_is_judged_too():
+    proba = np.tile([0.2, 0.5, 0.3], (500, 1))
+    proba = np.array([np.roll(row, i) for i, row in enumerate(proba)])
+    y = (np.repeat([0, 1, 2], [200, 250, 50]) + np.arange(500)) % 3
+    found = sc.calibration_report(y, proba).to_dict()
+    second = found["runner_up"]
+    assert (second["predicted"], second["observed"]) == pytest.approx((0.3, 0.1))
+    found = examine(populations.classes(1000, 10, populations.runners_up_swapped))
+    assert "miscalibrated in its second choice" in found["verdicts"][0]
+
+
 @pytest.mark.parametrize("temperature", [1, 4])
 @pytest.mark.parametrize("order", [[1, 0], [2, 0, 1], [*range(1, 30), 0]])
 def test_columns_in_another_order_are_noticed(order, temperature):
