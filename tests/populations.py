@@ -11,6 +11,8 @@ import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
 
 import sklearn_calib as sc
+from sklearn_calib._metrics.rows import Event
+from sklearn_calib._uncertainty.combined import combined_pvalues
 from tests.simulation import true_values
 
 SIZE = 200_000
@@ -115,6 +117,18 @@ class Population:
             stated=lambda q, z: expit(logit(q) + 0.5 * np.sin(1000 * z)),
             other=lambda q, z: expit(logit(q) - 0.5 * np.sin(1000 * z)),
         )
+
+
+def grouped_pvalues(y, p):
+    """Return the combined test's p-value for each row of two matrices, all at once."""
+    groups = np.arange(len(y)).repeat(y.shape[1])
+    return combined_pvalues(Event(p.ravel(), y.ravel() > 0, None), groups)
+
+
+def grouped_rejections(population, n_draws):
+    """Return `Population.rejects` for the combined test on plain rows, but faster."""
+    y, _, p, _ = zip(*population.samples(n_draws), strict=True)
+    return np.mean(grouped_pvalues(np.array(y), np.array(p)) <= 0.05)
 
 
 def balanced(z):

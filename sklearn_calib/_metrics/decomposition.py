@@ -1,7 +1,7 @@
 """Split a proper score into what calibration could remove and what it could not."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 from scipy.special import entr
@@ -9,18 +9,23 @@ from scipy.special import entr
 from .._arrays.libraries import ArrayLike, Floats, to_host
 from .._arrays.rowwise import pick
 from .._formats.stored import Stored
+from .._inputs.layout import Layout
 from .._inputs.logits import softmax
 from .._inputs.options import check_choice
+from .._inputs.predictions import read_predictions
 from .._inputs.weights import effective_size
 from .._maps.floor import fit_probabilities
 from .columns import map_classes
-from .isotonic import draw_isotonic_fits, fit_isotonic
+from .isotonic import draw_isotonic_steps, fit_isotonic
 from .proper import brier_of, nll_of
 from .reductions import surprise
 from .rows import Event, Rows
 
 # Shared among the classes, whose noise averages out in their sum.
-_FLOOR_DRAWS = 25
+_NOISE_DRAWS = 12
+# Times the cube root of the rows. A fit has a few steps for each unit of that root, and
+# bins that are not far narrower than its steps would hide noise.
+_LEVELS = 60
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,7 @@ def decompose_score(
     pos_label: Any = None,
     sample_weight: ArrayLike = None,
     metric: Literal["brier", "nll"] = "brier",
+    **layout: Unpack[Layout],
 ) -> ScoreDecomposition:
     """Split the Brier score or NLL into miscalibration, discrimination and uncertainty.
 
@@ -75,7 +81,7 @@ def decompose_score(
 
     Parameters
     ----------
-    y_true, y_proba, labels, pos_label, sample_weight
+    y_true, y_proba, labels, pos_label, sample_weight, **layout
         As in `expected_calibration_error`.
     metric : {"brier", "nll"}, default="brier"
         The score to split.
@@ -84,6 +90,10 @@ def decompose_score(
     -------
     ScoreDecomposition
         The score and its parts.
+
+    See Also
+    --------
+    compare_calibration : Whether one model is better calibrated than another.
 
     References
     ----------
@@ -100,15 +110,17 @@ def decompose_score(
     (0.17, 0.01)
     """
     check_choice("metric", metric, ("brier", "nll"))
-    rows = Rows.check(y_true, y_proba, labels, pos_label, sample_weight)
+    rows = Rows(
+        read_predictions(y_true, y_proba, labels, pos_label, sample_weight, **layout)
+    )
     n_classes = len(rows.predictions.classes)
     score = brier_of(rows) if metric == "brier" else nll_of(rows)
     if n_classes == 2:
         refinement, noise_floor = _isotonic_parts(
-            rows.event("positive"), metric, _FLOOR_DRAWS
+            rows.event("positive"), metric, _NOISE_DRAWS
         )
     elif metric == "brier":
-        n_draws = max(_FLOOR_DRAWS // n_classes, 2)
+        n_draws = max(_NOISE_DRAWS // n_classes, 2)
         parts = map_classes(
             lambda k, event: _isotonic_parts(event, metric, n_draws, seed=k),
             rows.predictions,
@@ -146,10 +158,11 @@ def _isotonic_parts(
 ) -> tuple[float, float]:
     """Return the score after isotonic regression, and the noise floor of its gain."""
     _, mass, fit = fit_isotonic(event)
-    refinement = np.average(_expected_loss(fit, metric), weights=mass)
-    # Steps hold about n ** (2/3) rows. Bins that are not far narrower would hide noise.
-    n_levels = round(100 * np.cbrt(effective_size(event.weights, len(event.happened))))
-    tally, drawn, fits = draw_isotonic_fits(
+    refinement = _expected_loss(fit, metric) @ mass / mass.sum()
+    n_levels = round(
+        _LEVELS * effective_size(event.weights, len(event.happened)) ** (1 / 3)
+    )
+    tally, drawn, steps, shares = draw_isotonic_steps(
         event, n_levels, n_draws, np.random.default_rng(seed)
     )
     stated = tally.confidence
@@ -157,8 +170,8 @@ def _isotonic_parts(
         before = drawn * (1 - 2 * stated) + stated**2
     else:
         before = drawn * surprise(stated) + (1 - drawn) * surprise(1 - stated)
-    gain = before - _expected_loss(fits, metric)
-    return float(refinement), max(float(gain.mean(axis=0) @ tally.share), 0.0)
+    gain = before @ tally.share - _expected_loss(steps, metric) @ shares
+    return float(refinement), max(float(gain), 0.0)
 
 
 def _expected_loss(chance: Floats, metric: str) -> Floats:

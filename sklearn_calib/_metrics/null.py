@@ -7,11 +7,17 @@ import numpy as np
 
 from .._arrays.libraries import Floats, Integers
 from .._inputs.categories import factorize
+from .bins import Bins, fixed_bins
+from .outcome_weights import outcome_ratio, with_same_residuals
 from .rows import Event
+from .sampling import tally_sample
+from .tally import divide, tally_slots
 
 Random: TypeAlias = np.random.Generator | np.random.RandomState
 Seed: TypeAlias = int | Random | None
 
+# About as many as a kernel or an isotonic fit tells apart.
+_COARSE_BINS = fixed_bins(15)
 _CONFIDENCE_LEVELS = 32
 _WEIGHT_LEVELS = 48
 _VALUES_AT_ONCE = 2**20
@@ -24,16 +30,52 @@ def check_seed(random_state: Seed) -> Random:
     return np.random.default_rng(random_state)
 
 
-def arcsine_levels(confidence: Floats, n_levels: int) -> Integers:
-    """Cut [0, 1] into levels that are finest near 0 and 1, where noise is least."""
-    scaled = np.arcsin(np.sqrt(confidence)) * (n_levels / (np.pi / 2))
+def arcsine_levels(
+    confidence: Floats, n_levels: int, ends: tuple[float, float] = (0, 1)
+) -> Integers:
+    """Cut a range into levels that are finest near 0 and 1, where noise is least."""
+    low, high = np.arcsin(np.sqrt(ends))
+    scaled = np.arcsin(np.sqrt(confidence)) - low
+    scaled *= n_levels / max(high - low, 1e-6)
     return np.minimum(scaled.astype(np.intp), n_levels - 1)
 
 
 def draw_residuals(
-    event: Event, slots: Integers, n_slots: int, n_draws: int, random: Random
+    event: Event,
+    slots: Integers,
+    n_slots: int,
+    n_draws: int,
+    random: Random,
+    bins: Bins = _COARSE_BINS,
 ) -> Iterator[Floats]:
     """Yield batches of draws of each slot's sum of weight times (outcome - confidence).
+
+    They allow for weights that depend on the outcome. Clusters widen them, so that they
+    have the right noise on `bins`, but do not tie the slots together.
+    """
+    sampled = with_same_residuals(event, outcome_ratio(event))
+    factor = 1.0
+    if sampled is not event or event.clusters is not None:
+        factor = widening(sampled, bins)
+    for residuals in _draw_independently(sampled, slots, n_slots, n_draws, random):
+        yield residuals * factor
+
+
+def widening(sampled: Event, bins: Bins) -> float:
+    """Return how much noisier the bins are than independent draws of their rows."""
+    slots = bins.index(sampled.confidence)
+    real, drawn = (t(sampled, slots, len(bins)) for t in (tally_sample, tally_slots))
+    variance = drawn.confidence * (1 - drawn.confidence)
+    real_noise, drawn_noise = (
+        np.sqrt(tally.sums[1] * variance).sum() for tally in (real, drawn)
+    )
+    return max(float(divide(real_noise, drawn_noise)), 1.0)
+
+
+def _draw_independently(
+    event: Event, slots: Integers, n_slots: int, n_draws: int, random: Random
+) -> Iterator[Floats]:
+    """Yield the same for independent rows, whose weights ignore their outcomes.
 
     Rows of like confidence and weight share one binomial draw, so that the cost does
     not grow with the number of rows, and their order does not matter.

@@ -11,13 +11,10 @@ from .._formats.stored import Stored
 from .._inputs.layout import pop_layout
 from .._inputs.options import check_fraction
 from .._metrics.bins import check_binning
-from .._metrics.gap_noise import GapNoise, least_systematic_gap
-from .._metrics.norms import binned_error
 from .._metrics.null import Seed
 from .._metrics.proper import accuracy_of, row_losses
 from .._metrics.reductions import WORST_SURPRISE, surprise
 from .._metrics.rows import Event, Rows
-from .._metrics.tally import Tally
 from .binned import binned_errors, classwise_limits
 from .margins import (
     mean_noises,
@@ -142,20 +139,6 @@ def calibration_interval(
     event = rows.event(options["confidence"])
     ece = binned_errors(event, binning, confidence_level, debias)
     return CalibrationInterval(ece.estimate.item(), ece.low.item(), ece.high.item())
-
-
-def binned_interval(
-    tally: Tally, confidence_level: float, debias: bool = False
-) -> CalibrationInterval:
-    """Return the interval for the ECE of a tally of independent rows."""
-    plug_in, noise = binned_error(tally), GapNoise.of(tally)
-    estimate = float(binned_error(tally, debias=debias))
-    low = np.maximum(
-        plug_in - noise.below(confidence_level),
-        least_systematic_gap(tally, noise, confidence_level),
-    )
-    high = min(float(plug_in + noise.above(confidence_level)), 1.0)
-    return CalibrationInterval(estimate, float(low.clip(0, estimate)), high)
 
 
 def risk_interval(

@@ -17,10 +17,9 @@ from .._metrics.bins import Binning, Bins, fixed_bins
 from .._metrics.clusters import MIN_CLUSTERS, merged_clusters
 from .._metrics.columns import map_classes, tally_classes
 from .._metrics.norms import Norm, binned_error
-from .._metrics.null import Random, batch_sizes, draw_residuals
+from .._metrics.null import Random, batch_sizes, draw_residuals, widening
 from .._metrics.outcome_weights import class_weights, outcome_ratio, with_same_residuals
 from .._metrics.rows import Event, Rows
-from .._metrics.sampling import tally_sample
 from .._metrics.smooth import grid_errors, smooth_error
 from .._metrics.tally import Tally, divide, sum_by, tally_slots
 from .label_draws import draw_class_residuals
@@ -31,8 +30,6 @@ Outcome = tuple[float, float, float]
 Error = Callable[[Floats], Floats]
 
 _MAX_UNITS, _MAX_UNIT_VALUES = 256, 2**22
-# About as many as the kernel of the smooth ECE tells apart.
-_SMOOTH_BINS = fixed_bins(15)
 _MAX_QUANTILE_CLASSES = 1000
 _MAX_CLASSWISE_WORK = 2 * 10**9
 
@@ -49,7 +46,9 @@ def resample_binned(
     """Test the binned error of an event that has no rows of weight 0."""
     error = partial(_binned_error, tally, norm, debias)
     slots = bins.index(event.confidence)
-    drawn = _draw_errors(event, slots, len(bins), bins, error, n_draws, random)
+    drawn = _errors(
+        error, draw_residuals(event, slots, len(bins), n_draws, random, bins)
+    )
     outcome = _judge(float(binned_error(tally, norm, debias)), drawn)
     if not _are_clustered(event.clusters):
         return outcome
@@ -69,7 +68,7 @@ def resample_smooth(event: Event, n_draws: int, random: Random) -> Outcome:
     def error(residuals: Floats) -> Floats:
         return grid_errors(residuals / total, 9)
 
-    drawn = _draw_errors(event, cells, n_cells, _SMOOTH_BINS, error, n_draws, random)
+    drawn = _errors(error, draw_residuals(event, cells, n_cells, n_draws, random))
     outcome = _judge(float(error(sum_by(cells, event.residuals(), n_cells))), drawn)
     if _are_clustered(event.clusters):
         units = _sum_clusters(event, cells, n_cells, _MAX_UNITS)
@@ -96,7 +95,7 @@ def resample_classwise(
         drawn = _draw_labelwise(predictions, binning, n_draws, random, norm, debias)
     else:
         draws = _draw_classwise(predictions, binning, tally, n_draws, random)
-        drawn = np.concatenate([error(batch) for batch in draws])
+        drawn = _errors(error, draws)
     outcome = _judge(float(binned_error(tally, norm, debias).mean()), drawn)
     if not _are_clustered(predictions.clusters):
         return outcome
@@ -135,22 +134,6 @@ def _binned_error(tally: Tally, norm: Norm, debias: bool, residuals: Floats) -> 
     return binned_error(tally.with_hits(tally.sums[2] + residuals), norm, debias)
 
 
-def _draw_errors(
-    event: Event,
-    slots: Integers,
-    n_slots: int,
-    bins: Bins,
-    error: Error,
-    n_draws: int,
-    random: Random,
-) -> Floats:
-    """Return the errors of drawn outcomes, whose noise is matched on `bins`."""
-    sampled = with_same_residuals(event, outcome_ratio(event))
-    widening = _widening(event, sampled, bins)
-    draws = draw_residuals(sampled, slots, n_slots, n_draws, random)
-    return np.concatenate([error(batch * widening) for batch in draws])
-
-
 def _draw_classwise(
     predictions: Predictions,
     binning: Binning,
@@ -165,12 +148,10 @@ def _draw_classwise(
 
     def visit(_: int, event: Event) -> float:
         sampled = with_same_residuals(event, outcome_ratio(event))
-        return _widening(
-            event, sampled, binning.bins_for(event.confidence, event.weights)
-        )
+        return widening(sampled, binning.bins_for(event.confidence, event.weights))
 
-    widening = np.array(map_classes(visit, predictions))[:, None]
-    return (batch * widening for batch in draws)
+    factors = np.array(map_classes(visit, predictions))[:, None]
+    return (batch * factors for batch in draws)
 
 
 def _draw_labelwise(
@@ -191,22 +172,10 @@ def _draw_labelwise(
         slots = bins.index(event.confidence)
         tally = tally_slots(event, slots, len(bins))
         error = partial(_binned_error, tally, norm, debias)
-        return _draw_errors(event, slots, len(bins), bins, error, n_draws, random)
+        draws = draw_residuals(event, slots, len(bins), n_draws, random, bins)
+        return _errors(error, draws)
 
     return np.mean(map_classes(visit, predictions), axis=0)
-
-
-def _widening(event: Event, sampled: Event, bins: Bins) -> float:
-    """Return how much noisier the bins are than independent draws of `sampled`."""
-    if sampled is event and event.clusters is None:
-        return 1.0
-    slots = bins.index(event.confidence)
-    real, drawn = (t(sampled, slots, len(bins)) for t in (tally_sample, tally_slots))
-    variance = drawn.confidence * (1 - drawn.confidence)
-    real_noise, drawn_noise = (
-        np.sqrt(t.sums[1] * variance).sum() for t in (real, drawn)
-    )
-    return max(float(divide(real_noise, drawn_noise)), 1.0)
 
 
 def _are_clustered(clusters: Integers | None) -> bool:
@@ -232,10 +201,14 @@ def _with_flips(
     def flip() -> Iterator[Floats]:
         for size in batch_sizes(n_draws, max(units[0].size, len(units))):
             signs = np.sign(random.random((size, len(units))) - 0.5)
-            yield error(np.tensordot(signs, units, 1))
+            yield np.tensordot(signs, units, 1)
 
-    flipped = _judge(statistic, np.concatenate(list(flip())))
+    flipped = _judge(statistic, _errors(error, flip()))
     return statistic, max(pvalue, flipped[1]), noise_floor
+
+
+def _errors(error: Error, batches: Iterable[Floats]) -> Floats:
+    return np.concatenate([error(batch) for batch in batches])
 
 
 def _judge(statistic: float, drawn: Floats) -> Outcome:
