@@ -89,12 +89,12 @@ def _sum_rows(
     terms: Floats, logits: Floats, outcomes: NDArray[Any], weights: Weights
 ) -> Floats:
     """Return the loss, its gradient and its Hessian, joined in one vector."""
-    odds = np.exp(-np.abs(logits).clip(0, 700))
+    odds = np.exp(np.maximum(-np.abs(logits), -700))
     rarer = odds / (1 + odds)
     # Measured from the likelier outcome, a tiny residual keeps its digits.
-    misses = np.subtract(logits > 0, outcomes, dtype=np.float64)
+    misses = np.subtract(~np.signbit(logits), outcomes, dtype=np.float64)
     loss = weighted_sum(np.log1p(odds) + misses * logits, weights)
-    residuals = misses + np.where(logits > 0, -rarer, rarer)
+    residuals = misses - np.copysign(rarer, logits)
     variances = rarer * (1 - rarer)
     if weights is not None:
         residuals *= weights

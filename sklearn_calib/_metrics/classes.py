@@ -11,6 +11,7 @@ from .bins import check_binning
 from .columns import map_classes, tally_classes
 from .gap_noise import GapNoise, noise_floor
 from .norms import MEAN_OF_FOLDED, binned_error
+from .partition import bin_rows
 from .rows import Event
 from .sampling import tally_sample, tally_whole
 from .tally import Tally, divide
@@ -88,8 +89,7 @@ def _tally(predictions: Predictions, confidence_level: float) -> tuple[Tally, Ta
     """Return each class's tally by bin, and as a whole."""
 
     def visit(_: int, event: Event) -> Floats:
-        bins = _BINNING.bins_for(event.confidence, event.weights)
-        slots = bins.index(event.confidence)
+        slots = bin_rows(event, _BINNING)
         tally = tally_sample(event, slots, _BINNING.n_bins, None, confidence_level)
         if event.weights is None and event.clusters is None:
             return np.hstack([tally.sums, tally.pooled().sums])

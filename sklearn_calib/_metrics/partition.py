@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays.libraries import Floats, Integers
+from .._inputs.weights import take_weights, total_weight
 from .._maps.logistic import log_odds
+from .bins import Binning
 from .rows import Event
 from .tally import divide, sum_by
 
@@ -54,7 +56,7 @@ class Partition:
 
     def pieces(self, clusters: Integers) -> tuple["Partition", "Partition"]:
         """Cut clusters at the parts' borders, and return the pieces and their parts."""
-        pairs = Partition(clusters, int(clusters.max()) + 1)
+        pairs = Partition(clusters, int(clusters.max(initial=0)) + 1)
         if self.n_parts > 1:
             pairs = Partition(
                 clusters * self.n_parts + self.codes, pairs.n_parts * self.n_parts
@@ -78,6 +80,24 @@ class Partition:
 def row_weights(event: Event) -> Floats:
     """Return the weights as an array, also where there are none."""
     return np.ones(len(event.happened)) if event.weights is None else event.weights
+
+
+def bin_rows(
+    event: Event, binning: Binning, groups: Partition | None = None
+) -> Integers:
+    """Return the bin of each row. Each group has bins of equal mass of its own."""
+    confidence, weights = event.confidence, event.weights
+    if (bins := binning.fixed) is not None:
+        if weights is not None and not bins.span_unit_interval:
+            # Rows of weight 0 may lie outside the bins.
+            confidence = np.where(weights > 0, confidence, bins.edges[0])
+        return bins.index(confidence)
+    slots = np.zeros(len(confidence), np.intp)
+    for members in [slice(None)] if groups is None else groups.members():
+        own, own_weights = confidence[members], take_weights(weights, members)
+        if total_weight(own_weights, len(own)):
+            slots[members] = binning.bins_for(own, own_weights).index(own)
+    return slots
 
 
 def risk_levels(event: Event, groups: Partition, n_levels: int) -> Integers:

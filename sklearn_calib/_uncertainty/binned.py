@@ -6,16 +6,16 @@ import numpy as np
 
 from .._arrays.libraries import Floats, Integers
 from .._inputs.predictions import Predictions
-from .._inputs.weights import take_weights
 from .._metrics.bins import Binning
 from .._metrics.clusters import Clustering, merged_clusters, student_variance
 from .._metrics.columns import map_classes, tally_classes
 from .._metrics.gap_noise import GapNoise, least_systematic_gap, noise_floor
 from .._metrics.norms import binned_error
-from .._metrics.partition import Partition, risk_levels, row_weights
+from .._metrics.partition import Partition, bin_rows, risk_levels, row_weights
 from .._metrics.rows import Event
 from .._metrics.sampling import tally_sample
 from .._metrics.tally import Tally, divide
+from .offered import check_classwise_size
 
 _N_LEVELS, _N_SEPARATING = 64, 12
 _DEBIASING_DRAWS = 2000
@@ -43,7 +43,7 @@ def binned_errors(
 ) -> BinnedErrors:
     """Return the ECE of each group, on bins of its own if they are of equal mass."""
     parts = Partition.of_groups(event, groups)
-    cells = parts.split(_bin_rows(event, parts, binning), binning.n_bins)
+    cells = parts.split(bin_rows(event, binning, parts), binning.n_bins)
     tally, noise = _measure(event, parts, cells, confidence_level)
     plug_in, estimate = binned_error(tally), binned_error(tally, debias=debias)
     low = np.maximum(
@@ -79,6 +79,7 @@ def classwise_limits(
     predictions: Predictions, binning: Binning, confidence_level: float, debias: bool
 ) -> tuple[float, float, float]:
     """Return the mean of the classes' ECEs, and its lower and upper limit."""
+    check_classwise_size(predictions, binning)
     if predictions.weights is None and predictions.clusters is None:
         tally, clustered = tally_classes(predictions, binning), 0.0
     else:
@@ -96,21 +97,6 @@ def classwise_limits(
     low = (errors.sum() - noise.below(confidence_level)) / len(errors)
     high = (errors.sum() + noise.above(confidence_level)) / len(errors)
     return estimate, float(low.clip(0, estimate)), min(float(high), 1.0)
-
-
-def _bin_rows(event: Event, parts: Partition, binning: Binning) -> Integers:
-    """Return the bin of each row. Rows of weight 0 may lie outside the bins."""
-    confidence, weights = event.confidence, event.weights
-    if (bins := binning.fixed) is not None:
-        if weights is not None and not bins.span_unit_interval:
-            confidence = np.where(weights > 0, confidence, bins.edges[0])
-        return bins.index(confidence)
-    slots = np.zeros(len(confidence), np.intp)
-    for indices in parts.members():
-        own, own_weights = confidence[indices], take_weights(weights, indices)
-        if len(own) and (own_weights is None or own_weights.any()):
-            slots[indices] = binning.bins_for(own, own_weights).index(own)
-    return slots
 
 
 def _measure(
@@ -150,7 +136,7 @@ def _sample_classes(
 
     def visit(_: int, event: Event) -> tuple[Floats, Floats | float]:
         whole = Partition.of_groups(event, None)
-        cells = Partition(_bin_rows(event, whole, binning), binning.n_bins)
+        cells = Partition(bin_rows(event, binning), binning.n_bins)
         tally = tally_sample(event, cells.codes, cells.n_parts, None, confidence_level)
         if event.clusters is None:
             return tally.sums, 0.0

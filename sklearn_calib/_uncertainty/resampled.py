@@ -19,10 +19,12 @@ from .._metrics.columns import map_classes, tally_classes
 from .._metrics.norms import Norm, binned_error
 from .._metrics.null import Random, batch_sizes, draw_residuals, widening
 from .._metrics.outcome_weights import class_weights, outcome_ratio, with_same_residuals
+from .._metrics.partition import bin_rows
 from .._metrics.rows import Event, Rows
 from .._metrics.smooth import grid_errors, smooth_error
 from .._metrics.tally import Tally, divide, sum_by, tally_slots
 from .label_draws import draw_class_residuals
+from .offered import check_classwise_size
 
 #: A statistic, its p-value and its noise floor.
 Outcome = tuple[float, float, float]
@@ -30,8 +32,6 @@ Outcome = tuple[float, float, float]
 Error = Callable[[Floats], Floats]
 
 _MAX_UNITS, _MAX_UNIT_VALUES = 256, 2**22
-_MAX_QUANTILE_CLASSES = 1000
-_MAX_CLASSWISE_WORK = 2 * 10**9
 
 
 def resample_binned(
@@ -85,7 +85,7 @@ def resample_classwise(
     debias: bool,
 ) -> Outcome:
     """Test the mean of the classes' binned errors."""
-    _check_work(predictions, binning, n_draws)
+    check_classwise_size(predictions, binning, n_draws)
     tally = tally_classes(predictions, binning)
 
     def error(residuals: Floats) -> Floats:
@@ -102,30 +102,10 @@ def resample_classwise(
     n_units = np.clip(_MAX_UNIT_VALUES // tally.mass.size, 16, _MAX_UNITS)
 
     def visit(_: int, event: Event) -> Floats:
-        slots = binning.bins_for(event.confidence, event.weights).index(
-            event.confidence
-        )
-        return _sum_clusters(event, slots, binning.n_bins, n_units)
+        return _sum_clusters(event, bin_rows(event, binning), binning.n_bins, n_units)
 
     units = np.stack(map_classes(visit, predictions), axis=1)
     return _with_flips(outcome, error, units, n_draws, random)
-
-
-def _check_work(predictions: Predictions, binning: Binning, n_draws: int) -> None:
-    """Refuse a classwise test whose cost would be out of proportion to its input."""
-    n_classes, n_rows = len(predictions.class_names), len(predictions.truth)
-    if binning.fixed is None and n_classes > max(n_rows, _MAX_QUANTILE_CLASSES):
-        raise ValueError(
-            f"strategy='quantile' chooses bins for each of {n_classes:,} classes, and "
-            f"{n_rows:,} rows cannot fill them. Use strategy='uniform', or test the "
-            "top label with metric='combined'."
-        )
-    if n_classes * binning.n_bins * n_draws > _MAX_CLASSWISE_WORK:
-        raise ValueError(
-            f"Classes times n_bins times n_resamples may be at most "
-            f"{_MAX_CLASSWISE_WORK:,}; got {n_classes:,}, {binning.n_bins:,} and "
-            f"{n_draws:,}. Lower n_bins or n_resamples."
-        )
 
 
 def _binned_error(tally: Tally, norm: Norm, debias: bool, residuals: Floats) -> Floats:

@@ -30,7 +30,7 @@ def test_statsmodels_agrees(slope, shift, weighted):
 
 
 def test_two_probabilities_by_hand():
-    y, p = [1, 0, 0, 0, 0] + [1, 1, 1, 0], [0.1] * 5 + [0.6] * 4
+    y, p = [1, 0, 0, 0, 0, 1, 1, 1, 0], [0.1] * 5 + [0.6] * 4
     assert sc.observed_expected_ratio(y, p) == pytest.approx(4 / 2.9)
     assert sc.calibration_slope(y, p) == pytest.approx(np.log(12) / np.log(13.5))
     assert expit(logit(p) + sc.calibration_intercept(y, p)).sum() == pytest.approx(4)

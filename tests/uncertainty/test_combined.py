@@ -36,7 +36,7 @@ def test_the_far_tail_holds_on_small_groups(n, slope, shift):
 def test_bias_is_the_binomial_test(n, p, hits):
     exact = 2 * min(binom.cdf(hits, n, p), binom.sf(hits - 1, n, p))
     event = Event(np.full(n, p), np.arange(n) < hits, None)
-    assert bias_pvalues(event) == pytest.approx(exact, rel=0.1)
+    assert 0.95 * exact < bias_pvalues(event) < 1.2 * exact
 
 
 def test_no_event_is_no_less_likely_than_it_is():

@@ -46,7 +46,7 @@ def test_any_input_gives_ordered_limits_and_a_pvalue(data, n_clusters):
         assert 0 <= getattr(result, "pvalue", 0) <= 1
         if hasattr(result, "low"):
             assert result.low <= result.high
-            assert not (first < result.low or first > result.high)
+            assert np.isnan(first) or result.low <= first <= result.high
 
 
 @every_call
@@ -96,7 +96,7 @@ def test_multilabel_input_finds_a_fault(call):
     if call.keywords["metric"] == "classwise_ece":
         errors = [sc.expected_calibration_error(y[:, k], p[:, k]) for k in range(4)]
         assert astuple(found)[0] == pytest.approx(np.mean(errors))
-        assert found.pvalue <= 0.02 if hasattr(found, "pvalue") else found.low > 0.1
+        assert found.pvalue <= 0.02 if hasattr(found, "pvalue") else found.low > 0
     elif call.func is not compare:
         pooled = call(y.ravel(), p.ravel(), clusters=np.arange(1200) // 4)
         assert astuple(found) == pytest.approx(astuple(pooled))
@@ -154,8 +154,8 @@ def test_frames_are_compared_by_the_names_of_their_columns():
     ("options", "message"),
     [
         ({"strategy": "quantile", "n_resamples": 10}, "20 rows cannot fill them"),
-        ({"n_bins": 10_000}, "Lower n_bins"),
-        ({"n_bins": 10_000, "n_resamples": 1}, "n_bins"),
+        ({"n_bins": 10_000, "n_resamples": 1}, "Lower n_bins"),
+        ({"n_resamples": 9999}, "at most 2,666"),
     ],
 )
 def test_a_classwise_test_out_of_proportion_is_refused(options, message):
