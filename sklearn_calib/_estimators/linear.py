@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from .._inputs.prior import Shares, check_prior, check_shares
+from .._inputs.prior import Shares, check_prior
 from .._maps.held_out import HeldOut
 from .._maps.linear import LinearMap
 from .._wrapping.nesting import Classifier
@@ -55,8 +55,6 @@ class LinearScaler(Scaler):
             raise ValueError(
                 f"alpha must be 'auto', or finite and 0 or more; got {self.alpha!r}."
             )
-        if self.prior is not None:
-            check_shares(self.prior, "prior")
 
 
 class VectorScaler(LinearScaler):

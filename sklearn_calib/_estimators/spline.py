@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.prior import Shares, check_prior, check_shares
+from .._inputs.prior import Shares, check_prior
 from .._maps.held_out import HeldOut
 from .._maps.spline import SplineMap
 from .._wrapping.classifiers import Classifier
@@ -36,7 +36,8 @@ class SplineScaler(Scaler):
     prior : dict, array-like of shape (n_classes,) or float, default=None
         The share of each class where the model will be used, if that differs from the
         calibration rows': a dict or Series by class, an array in the order of
-        `classes_`, or the share of ``classes_[1]`` of two.
+        `classes_`, or the share of ``classes_[1]`` of two. For a multilabel classifier
+        it is the share of rows that have each label.
     prefit, cv, response_method, n_jobs
         As in `TemperatureScaler`.
 
@@ -46,7 +47,7 @@ class SplineScaler(Scaler):
         Where the curve bends. For two classes these are the classifier's own log-odds,
         ``log(p1 + floor_) - log(p0 + floor_)``, or its margins. For more they are
         temperature-scaled log-probabilities.
-    values_ : ndarray of shape (n_knots,) or None
+    values_ : ndarray of shape (n_knots,)
         For two classes only: the calibrated log-odds at `knots_`. The curve is linear
         between knots, as in `numpy.interp`, and its first and last lines continue.
     log_slopes_, summary_limits_ : ndarray of shape (n_knots - 1, 4) and (2, 4)
@@ -124,5 +125,3 @@ class SplineScaler(Scaler):
                 "keep_predictions must be True or False; got "
                 f"{self.keep_predictions!r}."
             )
-        if self.prior is not None:
-            check_shares(self.prior, "prior")

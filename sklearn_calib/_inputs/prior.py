@@ -18,7 +18,7 @@ def named_classes(shares: Shares) -> list[Any] | None:
     return list(shares.keys()) if hasattr(shares, "keys") else None
 
 
-def check_shares(shares: Shares, name: str) -> Floats:
+def _check_shares(shares: Shares, name: str) -> Floats:
     """Return positive shares that sum to 1, in the order in which they were given."""
     given = shares if named_classes(shares) is None else list(dict(shares).values())
     values = to_host(as_numbers(given, name)).astype(np.float64)
@@ -34,7 +34,7 @@ def check_shares(shares: Shares, name: str) -> Floats:
 
 def shares_by_class(shares: Shares, classes: Sequence[Any], name: str) -> Floats:
     """Return the share of each of `classes`, in their order."""
-    values, names = check_shares(shares, name), named_classes(shares)
+    values, names = _check_shares(shares, name), named_classes(shares)
     if len(values) != len(classes):
         given = "one number" if names is None and not np.ndim(shares) else len(values)
         raise ValueError(

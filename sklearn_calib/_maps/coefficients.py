@@ -23,7 +23,7 @@ _MAX_LOG_SLOPE = 7.0
 class Inputs(NamedTuple):
     """What a map sees of some samples."""
 
-    #: Each class's log-probability, as a sum of M pieces: (K, M, n).
+    #: Each class's log-probability, as a sum of M pieces: (M, K, n).
     pieces: Array
     #: What each class shows to the other classes: (K, n).
     shown: Array
@@ -56,11 +56,11 @@ class Coefficients:
         if self.intercept is not None:
             yield by_logits @ np.ones(by_logits.shape[1], by_logits.dtype)
         if self.slopes is not None:
-            yield (inputs.pieces @ by_logits[:, :, None])[:, :, 0]
+            yield (by_class(inputs.pieces) @ by_logits[:, :, None])[:, :, 0]
         if self.between is not None:
             yield by_logits @ inputs.shown.T
         if self.shared is not None:
-            by_slopes = np.einsum("kmi,ki->mi", inputs.pieces, by_logits)
+            by_slopes = np.einsum("mki,ki->mi", inputs.pieces, by_logits)
             yield (by_slopes * self._shared_slopes(inputs)) @ inputs.summaries.T
 
     def convert(self, change: Callable[[Any], Any]) -> Self:
@@ -70,13 +70,14 @@ class Coefficients:
     def _parts(self, inputs: Inputs) -> Iterator[Array]:
         pieces = inputs.pieces
         if self.shared is not None and isinstance(pieces, np.ndarray):
-            yield np.einsum("kmi,mi->ki", pieces, self._shared_slopes(inputs))
+            yield np.einsum("mki,mi->ki", pieces, self._shared_slopes(inputs))
         elif self.shared is not None:
-            yield namespace(pieces).sum(pieces * self._shared_slopes(inputs), axis=1)
-        if self.slopes is not None and pieces.shape[1] == 1:
-            yield self.slopes * pieces[:, 0, :]
+            slopes = self._shared_slopes(inputs)[:, None, :]
+            yield namespace(pieces).sum(pieces * slopes, axis=0)
+        if self.slopes is not None and pieces.shape[0] == 1:
+            yield self.slopes * pieces[0, ...]
         elif self.slopes is not None:
-            yield (self.slopes[:, None, :] @ pieces)[:, 0, :]
+            yield (self.slopes[:, None, :] @ by_class(pieces))[:, 0, :]
         if self.between is not None:
             yield self.between @ inputs.shown
         if self.intercept is not None:
@@ -86,6 +87,12 @@ class Coefficients:
         xp = namespace(inputs.pieces)
         logs = self.shared @ inputs.summaries
         return xp.exp(xp.clip(logs, -_MAX_LOG_SLOPE, _MAX_LOG_SLOPE))
+
+
+def by_class(pieces: Array) -> Array:
+    """Return a view of `pieces` that is a stack of a matrix for each class."""
+    xp = namespace(pieces)
+    return pieces.swapaxes(0, 1) if xp is np else xp.moveaxis(pieces, 0, 1)
 
 
 def split_lowest(logits: Array) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -61,14 +61,14 @@ def read_blocks(
 def add_up(visit: Callable[[Block], Iterable[Any]], blocks: list[Block]) -> list[Any]:
     """Return the sum over the blocks, in float64, of each array that `visit` gives."""
 
-    def add(share: list[Any]) -> list[Any]:
+    def add(share: list[Block]) -> list[Any]:
         sums = [np.array(array, np.float64) for array in visit(share[0])]
         for block in share[1:]:
             for total, array in zip(sums, visit(block), strict=True):
                 total += array
         return sums
 
-    first, *others = map_shares(add, cast(Any, blocks))
+    first, *others = map_shares(add, blocks)
     return [sum(rest, total) for total, *rest in zip(first, *others, strict=True)]
 
 
@@ -87,21 +87,25 @@ class Likelihood:
     """The sum of the samples' weighted losses, as a function of a map's coefficients.
 
     The samples say nothing of a class that they lack. So that it is not pushed to 0,
-    its probability under the `identity` map counts as that share of each label.
+    its probability at the `origin`, where the search starts, counts as that share of
+    each label.
     """
 
     def __init__(
         self,
         blocks: list[Block],
         expand: Callable[[Block], Inputs],
-        identity: Coefficients,
-        absent: Integers,
+        origin: Coefficients,
+        start: Start,
     ) -> None:
         self.blocks, self.expand = blocks, expand
-        self.identity, self.absent = identity, absent
+        self.origin, self.start = origin, start
+        # Without intercepts, no class can be singled out.
+        is_absent = (start.counts == 0) & (origin.intercept is not None)
+        self.absent = absent = np.flatnonzero(is_absent)
         self.dtype = blocks[0].x.dtype
         if len(absent):
-            rounded = self._cast(identity)
+            rounded = self._cast(origin)
             self.blocks = [
                 replace(b, imputed=self._forward(b, rounded, expand(b))[0][absent])
                 for b in blocks
@@ -126,11 +130,11 @@ class Likelihood:
         loss, *sums = add_up(visit, self.blocks)
         return float(loss), rounded.convert(lambda _: sums.pop(0))
 
-    def at_identity(
+    def at_origin(
         self, visit: Callable[[Block, Inputs, Floats], Iterable[Any]]
     ) -> list[Any]:
         """Return the sums of ``visit(block, inputs, probabilities)``."""
-        rounded = self._cast(self.identity)
+        rounded = self._cast(self.origin)
 
         def prepare(block: Block) -> Iterable[Any]:
             inputs = self.expand(block)

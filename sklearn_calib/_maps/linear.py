@@ -20,7 +20,7 @@ from .base import Map
 from .coefficients import Coefficients, Inputs, split_lowest
 from .held_out import HeldOut, Scores
 from .likelihood import Block, Likelihood, beats_chance, read_blocks
-from .moments import Moments
+from .moments import Moments, remove_clear_biases
 from .solver import Width
 from .start import Start, prior_shift
 from .temperature import TemperatureMap, best_temperature
@@ -62,7 +62,7 @@ class LinearMap(Map):
             with without_blas_threads():
                 blocks = read_blocks(start, partial(_split, full=full))
                 if beats_chance(blocks, start.counts):
-                    coef, intercept, width = _fit(blocks, start.counts, widths, full)
+                    coef, intercept, width = _fit(blocks, start, widths, full)
                 else:
                     scale, intercept = start.give_up()
         penalty = 1 / (n_rows * width**2) if alpha == "auto" else alpha
@@ -114,22 +114,19 @@ def _widths(alpha: Alpha, n_classes: int, n_rows: float) -> list[Width]:
 
 
 def _fit(
-    blocks: list[Block], counts: Floats, widths: list[Width], full: bool
+    blocks: list[Block], start: Start, widths: list[Width], full: bool
 ) -> tuple[Floats, Floats, float]:
     """Return the coefficients, the intercepts, and the intercepts' fitted width."""
-    n_classes = len(counts)
+    n_classes = len(start.counts)
     between = np.broadcast_to(0.0, (n_classes, n_classes)) if full else None
-    identity = Coefficients(np.zeros(n_classes), np.ones((n_classes, 1)), between)
-    likelihood = Likelihood(
-        blocks,
-        lambda block: Inputs(block.x[:, None, :], block.x),
-        identity,
-        absent=np.flatnonzero(counts == 0),
-    )
+    origin = Coefficients(np.zeros(n_classes), np.ones((n_classes, 1)), between)
+    likelihood = Likelihood(blocks, lambda b: Inputs(b.x[None], b.x), origin, start)
+    is_fixed = widths[0].is_fixed
+    is_free = np.zeros(n_classes, bool) if is_fixed else remove_clear_biases(likelihood)
     moments = Moments(likelihood)
     terms = [
-        Intercepts(moments, counts, widths[0]),
-        CommonScale(moments, is_free=widths[0].is_fixed),
+        Intercepts(moments, widths[0], is_free),
+        CommonScale(moments, is_free=is_fixed),
         ClassCurves(moments, np.ones((1, 1)), widths[1:2]),
         *([BetweenClasses(moments, widths[2])] if full else []),
     ]

@@ -19,7 +19,7 @@ from .base import Map
 from .coefficients import LOWEST_INPUT, Coefficients, Inputs, split_lowest
 from .held_out import HeldOut, Scores
 from .likelihood import Block, Likelihood, add_up, beats_chance, read_blocks
-from .moments import Moments
+from .moments import Moments, remove_clear_biases
 from .solver import Width
 from .start import Start, prior_shift
 from .tails import read_tails, with_tails
@@ -86,9 +86,9 @@ class MulticlassSpline(Map):
                 blocks,
                 lambda block: _inputs(block.x, knots, block.summaries, identity),
                 identity,
-                absent=np.flatnonzero((start.counts == 0) & (not keep_order)),
+                start,
             )
-            found, _ = fit_terms(likelihood, _terms(likelihood, start.counts))
+            found, _ = fit_terms(likelihood, _terms(likelihood))
             found.shared = found.shared @ standardise
         else:
             scale, found.intercept = start.give_up()
@@ -140,9 +140,9 @@ def _summarise(x: Array) -> Array:
 
 def _inputs(x: Array, knots: Floats, summaries: Array, used: Coefficients) -> Inputs:
     """Return the inputs. A piece is how far `x` reaches down into it, at most 0."""
-    xp, ends = namespace(x), to_device(knots[:, None], x, x.dtype)
-    pieces = xp.clip(x[:, None, :], ends[:-1, :], ends[1:, :])
-    pieces -= ends[1:, :]
+    xp, ends = namespace(x), to_device(knots[:, None, None], x, x.dtype)
+    pieces = xp.clip(x[None, ...], ends[:-1, ...], ends[1:, ...])
+    pieces -= ends[1:, ...]
     # Unlike its log, a probability's fourth root has no outliers to mislead the others.
     return Inputs(pieces, None if used.between is None else xp.exp(x / 4), summaries)
 
@@ -193,17 +193,19 @@ def _identity(n_classes: int, keep_order: bool) -> Coefficients:
     return identity
 
 
-def _terms(likelihood: Likelihood, counts: Floats) -> list[Term]:
+def _terms(likelihood: Likelihood) -> list[Term]:
     """Return the terms for those coefficients that the map has."""
-    moments, identity = Moments(likelihood), likelihood.identity
-    order, summary = np.divmod(np.arange(identity.shared.size), _N_SUMMARIES)
+    origin = likelihood.origin
+    is_free = None if origin.intercept is None else remove_clear_biases(likelihood)
+    moments = Moments(likelihood)
+    order, summary = np.divmod(np.arange(origin.shared.size), _N_SUMMARIES)
     shapes = np.kron(_SHAPES, np.eye(_N_SUMMARIES))
     groups = (order > 0) + 2 * (summary > 0)
     terms: list[Term] = [SharedCurve(moments, shapes, _SHARED_WIDTHS, groups)]
-    if identity.slopes is not None:
+    if is_free is not None:
         own, widths = _ORDERS[:_N_OWN_SHAPES], (SCALE_WIDTH, _OWN_SHAPE_WIDTH)
-        terms.append(Intercepts(moments, counts, INTERCEPT_WIDTH))
+        terms.append(Intercepts(moments, INTERCEPT_WIDTH, is_free))
         terms.append(ClassCurves(moments, _SHAPES[:, own], widths, own > 0))
-    if identity.between is not None:
-        terms.append(BetweenClasses(moments, Width(2.5 / len(counts) ** 0.5)))
+    if origin.between is not None:
+        terms.append(BetweenClasses(moments, Width(2.5 / len(origin.between) ** 0.5)))
     return terms

@@ -17,11 +17,9 @@ _MAX_STEPS = 200
 _MAX_RETREATS = 5
 _MEMORY = 6
 _WIDTH_UPDATES = 8
-# What a step may still promise, in nats for each parameter that the data determine.
-# Noise costs each such parameter half a nat, so a closer fit would predict no better.
-_TO_UPDATE_WIDTHS, _TO_STOP = 0.05, 2e-3
-# Widths that the user has fixed define one optimum, which is found closely.
-_TO_STOP_IF_FIXED = 1e-6
+# The widths move when a step promises under this many nats for each parameter that the
+# data determine. Noise costs each such parameter half a nat.
+_NEAR = 0.05
 _LEAST_PRECISION = 1e-9
 
 
@@ -118,6 +116,11 @@ class _Memory:
             lengths.append(step @ vector / (step @ change))
             vector = vector - lengths[-1] * change
         vector = self.covariance @ vector
+        if self.history:
+            # Terms that overlap are stiffer together than each is alone.
+            step, change = self.history[-1]
+            change = change + self.precision * step
+            vector *= np.sqrt(step @ change / (change @ (self.covariance @ change)))
         for step, change in self.history:
             change = change + self.precision * step
             vector += (lengths.pop() - change @ vector / (step @ change)) * step
@@ -129,22 +132,22 @@ def minimise(
     curvature: BlockDiagonal,
     prior: Prior,
     dtype: np.dtype,
+    tolerance: float,
 ) -> Floats:
     """Return the most probable parameters, and leave `prior` at its fitted widths.
 
     `nll` returns the sum of the rows' losses and its gradient, worked out in `dtype`.
-    `curvature` is near its Hessian at 0, where the search starts.
+    `curvature` is near its Hessian at 0, where the search starts. It stops when a
+    step promises under `tolerance` nats for each parameter that the data determine.
     """
     point = np.zeros(len(prior.groups))
     loss, gradient = nll(point)
     memory = _Memory(curvature, prior, dtype)
-    is_fixed = prior.is_fixed.all()
-    updates_left = 0 if is_fixed else _WIDTH_UPDATES
-    tolerance = _TO_STOP_IF_FIXED if is_fixed else _TO_STOP
+    updates_left = 0 if prior.is_fixed.all() else _WIDTH_UPDATES
     for _ in range(_MAX_STEPS):
         step = -memory.solve(gradient + memory.precision * point)
         promise = -step @ (gradient + memory.precision * point) / 2
-        if updates_left and promise < _TO_UPDATE_WIDTHS * memory.n_determined:
+        if updates_left and promise < _NEAR * memory.n_determined:
             prior.update(point + step, memory.determined())
             memory.assume(prior)
             updates_left -= 1

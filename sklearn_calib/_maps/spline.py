@@ -29,9 +29,9 @@ class SplineMap(Map):
         return self.spline.transform(scores, span)
 
     def attributes(self) -> dict[str, Any]:
-        return {"values_": None} | self.spline.attributes()
+        return self.spline.attributes()
 
     @classmethod
     def from_attributes(cls, attributes: Mapping[str, Any]) -> Self:
-        kind = MulticlassSpline if attributes["values_"] is None else BinarySpline
+        kind = BinarySpline if "values_" in attributes else MulticlassSpline
         return cls(kind.from_attributes(attributes))

@@ -26,6 +26,8 @@ class Start:
     weights: Floats
     #: The same for each class.
     counts: Floats
+    #: Whether the weights, not being counts, are far from their mean in each class.
+    is_reweighted: Flags
     #: Whether the rows can show no more than the temperature already says.
     is_final: bool
 
@@ -33,7 +35,8 @@ class Start:
     def at(cls, fit: TemperatureFit, *, with_intercepts: bool = True) -> Self:
         """Return the start of a map, and warn if it can only flatten the scores."""
         problem, temperature = fit.problem, fit.temperature
-        weights = _as_counts(problem) / problem.repeats
+        weights, is_reweighted = _as_counts(problem)
+        weights = weights / problem.repeats
         counts: Any = np.bincount(problem.truth, weights, problem.logits.n_classes)
         is_final = fit.outcome == "no_mistakes" or int(np.count_nonzero(counts)) < 2
         if fit.outcome == "chance" and (is_final or not with_intercepts):
@@ -44,7 +47,16 @@ class Start:
             # signal, but not once a huge temperature has flattened it.
             temperature /= FLATTEST
         scale = TemperatureMap(temperature, fit.floor)
-        return cls(problem, scale, weights, counts, is_final)
+        return cls(problem, scale, weights, counts, is_reweighted, is_final)
+
+    def has_clear_bias(self, expected: Floats, variance: Floats) -> Flags:
+        """Tell which classes have a bias of which shrinkage must not leave a part.
+
+        Their counts are over 4 standard errors from what the temperature expects, as
+        after resampling, or their weights have set their shares on purpose.
+        """
+        is_far = (self.counts - expected) ** 2 > 16 * (variance + 1)
+        return (is_far | self.is_reweighted) & (self.counts > 0)
 
     def give_up(self) -> tuple[TemperatureMap, Floats]:
         """Warn, and return a scale and intercepts that give each class its share."""
@@ -66,20 +78,19 @@ def prior_shift(counts: Floats, prior: Floats | None) -> Floats:
     return shift
 
 
-def has_clear_bias(counts: Floats, expected: Floats, variance: Floats) -> Flags:
-    """Tell which counts are over 4 standard errors from what the temperature expects.
+def _as_counts(problem: Problem) -> tuple[Floats, Flags]:
+    """Return the rows' weights as numbers of rows, and `Start.is_reweighted`.
 
-    Such a bias is real, as after resampling. Shrinkage would leave a part of it.
+    Whole weights are copies. Others are scaled to sum to Kish's effective size.
     """
-    return ((counts - expected) ** 2 > 16 * (variance + 1)) & (counts > 0)
-
-
-def _as_counts(problem: Problem) -> Floats:
-    """Return whole weights as they are, and others scaled to Kish's effective size."""
-    weights, n_rows = problem.weights, len(problem.truth)
-    if weights is None:
-        return np.ones(n_rows)
+    truth, n_classes = problem.truth, problem.logits.n_classes
+    weights = np.ones(len(truth)) if problem.weights is None else problem.weights
     total = weights.sum()
     if total < _MOST_ROWS and (weights == np.rint(weights)).all():
-        return weights
-    return weights * (effective_size(weights, n_rows) / total)
+        return weights, np.zeros(n_classes, bool)
+    by_weight = np.bincount(truth, weights, n_classes) / total
+    by_number = np.bincount(truth, weights > 0, n_classes) / np.count_nonzero(weights)
+    is_reweighted = np.maximum(by_weight, by_number) > 3 * np.minimum(
+        by_weight, by_number
+    )
+    return weights * (effective_size(weights, len(truth)) / total), is_reweighted

@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays.libraries import Floats
+from .._arrays.libraries import Flags, Floats
 from .coefficients import Coefficients
 from .likelihood import Likelihood
 from .moments import Moments
 from .solver import BlockDiagonal, Prior, Width, minimise
-from .start import FREE_WIDTH, has_clear_bias
+from .start import FREE_WIDTH
 
 #: The default widths of the terms that several maps have.
-INTERCEPT_WIDTH, SCALE_WIDTH = Width(0.35), Width(0.2)
+INTERCEPT_WIDTH, SCALE_WIDTH = Width(0.4), Width(0.25)
 
 
 class Term(ABC):
@@ -41,14 +41,12 @@ class Term(ABC):
 
 
 class Intercepts(Term):
-    """A bias for each class, of which the rows have these `counts`."""
+    """A bias for each class. Where one `is_free`, it is not shrunk."""
 
-    def __init__(self, moments: Moments, counts: Floats, width: Width) -> None:
+    def __init__(self, moments: Moments, width: Width, is_free: Flags) -> None:
         self.curvature = moments.variance[:, None, None]
         self.widths = [width, Width(FREE_WIDTH, is_fixed=True)]
-        if not width.is_fixed:
-            is_free = has_clear_bias(counts, moments.expected, moments.variance)
-            self.groups = is_free[:, None]
+        self.groups = is_free[:, None]
 
     def add(self, values: Floats, to: Coefficients) -> None:
         to.intercept += values[:, 0]
@@ -72,7 +70,7 @@ class CommonScale(Term):
             self.centre = moments.centre
             # Scores that hardly vary may need a huge scale.
             deviation = np.sqrt(scatter / variance.sum())
-            self.widths = [Width(0.5 / deviation.clip(1e-4, 1))]
+            self.widths = [Width(0.2 / deviation.clip(1e-4, 1))]
         self.curvature = np.full((1, 1, 1), scatter)
 
     def add(self, values: Floats, to: Coefficients) -> None:
@@ -144,7 +142,7 @@ def fit_terms(
     curvature = BlockDiagonal([term.curvature for term in terms])
 
     def coefficients(point: Floats) -> Coefficients:
-        found = likelihood.identity.convert(lambda array: array.astype(np.float64))
+        found = likelihood.origin.convert(lambda array: array.astype(np.float64))
         for term, values in zip(terms, curvature.split(point), strict=True):
             term.add(values, found)
         return found
@@ -160,5 +158,14 @@ def fit_terms(
         widths += term.widths
     prior = Prior(widths, np.concatenate(groups, axis=None, dtype=np.int8))
     del groups
-    point = minimise(nll, curvature, prior, likelihood.dtype)
+    tolerance = _tolerance(likelihood.start.counts, prior)
+    point = minimise(nll, curvature, prior, likelihood.dtype, tolerance)
     return coefficients(point), prior.widths
+
+
+def _tolerance(counts: Floats, prior: Prior) -> float:
+    """Return how many nats for each parameter the fit may stop short by."""
+    if prior.is_fixed.all():
+        return 1e-6
+    # This is far below the noise, and leaves the rarest class's total right to 2%.
+    return min(1e-4 * counts[counts > 0].min(), 0.03)

@@ -1,152 +1,149 @@
-"""Held-out NLL of each calibrator, over that of scikit-learn's temperature scaling.
+"""Held-out quality of our scalers and their peers, on real predictions.
 
-Run ``python -m tests.benchmarks.quality [section ...]``.
+Run ``python -m tests.benchmarks.quality [section ...]``. The peers' results are kept
+with the tables' predictions: see `tables`.
 """
 
 import warnings
+from functools import partial
 
 import numpy as np
-from joblib import Parallel, delayed
-from sklearn import datasets, ensemble
-from sklearn.calibration import CalibratedClassifierCV
-from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import train_test_split
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC, LinearSVC
-from sklearn.tree import DecisionTreeClassifier
+from probmetrics import calibrators
+from sklearn.base import BaseEstimator, ClassifierMixin
 
 import sklearn_calib as sc
 from tests.synthetic import load_real
 
+from . import tables
 from .harness import geometric_mean, header, main, row
+from .maps import SCALERS
+from .peers import calibrated
 
-SCALERS = (sc.TemperatureScaler, sc.VectorScaler, sc.MatrixScaler)
-N_SPLITS = 10
-METHODS = ("sigmoid", "isotonic", "temperature")
-NAMES = [scaler.__name__ for scaler in SCALERS] + ["sigmoid", "isotonic"]
+OURS = {"TemperatureScaler": sc.TemperatureScaler} | SCALERS
+BASELINE = "scikit-learn, temperature"
+SCIKIT_LEARN = {
+    f"scikit-learn, {method}": method
+    for method in ("temperature", "sigmoid", "isotonic")
+}
+BINARY_PEERS = {
+    "Venn-Abers": calibrators.BinaryVennAbersCalibrator,
+    "beta": calibrators.BetacalCalibrator,
+    "quadratic": partial(calibrators.get_calibrator, "quadratic-scaling"),
+    "spline": calibrators.MLISplineCalibrator,
+}
+MULTICLASS_PEERS = {"sms": calibrators.SMSCalibrator, "svs": calibrators.SVSCalibrator}
 
 
-def data_sets():
-    def synthetic(n, **options):
-        return datasets.make_classification(
-            n, 30, n_informative=12, random_state=0, **options
-        )
+class Probabilities(ClassifierMixin, BaseEstimator):
+    """Hands scikit-learn's calibrators saved probabilities."""
 
-    return {
-        "iris": datasets.load_iris(return_X_y=True),
-        "wine": datasets.load_wine(return_X_y=True),
-        "breast cancer": datasets.load_breast_cancer(return_X_y=True),
-        "digits": datasets.load_digits(return_X_y=True),
-        "noisy, 2 classes": synthetic(10_000, flip_y=0.1),
-        "imbalanced, 5%": synthetic(5000, weights=[0.95]),
-        "imbalanced, 4 classes": synthetic(4000, n_classes=4, weights=[0.6, 0.25, 0.1]),
-        "20 classes": synthetic(
-            5000, n_classes=20, n_clusters_per_class=1, class_sep=1.5
-        ),
+    def fit(self, X, y):
+        self.classes_ = np.arange(X.shape[1])
+        return self
+
+    def predict_proba(self, X):
+        return X
+
+    def predict(self, X):
+        return X.argmax(axis=1)
+
+
+def losses(y, proba):
+    """Return the NLL, with 0.001 added, and the Brier score."""
+    proba = np.asarray(proba, dtype=np.float64)
+    true = proba[np.arange(len(y)), y]
+    nll = -np.log(true.clip(np.finfo(float).eps)).mean()
+    return nll + 0.001, (np.square(proba).sum(axis=1) - 2 * true + 1).mean()
+
+
+def held_out_losses(calibrator, task):
+    n, proba = task.n, task.proba.astype(np.float64)
+    with warnings.catch_warnings(action="ignore"):
+        calibrator.fit(proba[:n], task.y[:n])
+        return losses(task.y[n:], calibrator.predict_proba(proba[n:]))
+
+
+@tables.cached
+def peer_losses(peer, table):
+    """Return a peer's losses on each task of a table."""
+
+    def make(task):
+        if peer in SCIKIT_LEARN:
+            saved = Probabilities().fit(task.proba, task.y)
+            return calibrated(saved, SCIKIT_LEARN[peer])
+        return (BINARY_PEERS | MULTICLASS_PEERS)[peer]()
+
+    return [held_out_losses(make(task), task) for task in tables.tasks([table])]
+
+
+def compare(names, peers):
+    """Print each calibrator's losses on some tables, over the baseline's."""
+    tasks = list(tables.tasks(names))
+    saved = sc.PrecomputedClassifier("proba")
+    found = {
+        name: np.array([held_out_losses(scaler(saved), task) for task in tasks])
+        for name, scaler in OURS.items()
     }
-
-
-def classifiers(seed):
-    seeded = {"random_state": seed}
-    return {
-        "forest": ensemble.RandomForestClassifier(**seeded),
-        "tree": DecisionTreeClassifier(**seeded),
-        "kNN": KNeighborsClassifier(),
-        "naive Bayes": GaussianNB(),
-        "logistic": LogisticRegression(max_iter=1000),
-        "linear SVM": LinearSVC(**seeded),
-        "kernel SVM": SVC(),
-        "MLP": MLPClassifier(max_iter=100, **seeded),
-        "boosting": ensemble.HistGradientBoostingClassifier(max_iter=50, **seeded),
-        "AdaBoost": ensemble.AdaBoostClassifier(**seeded),
-    }
-
-
-def losses(model, calibration, test):
-    """Return the test NLL of our scalers, then of scikit-learn's methods."""
-    warnings.simplefilter("ignore")
-    calibrators = [scaler(model) for scaler in SCALERS]
-    calibrators += [
-        CalibratedClassifierCV(FrozenEstimator(model), method=m) for m in METHODS
-    ]
-    return np.array([-sc.nll_scorer(c.fit(*calibration), *test) for c in calibrators])
-
-
-def one_split(X, y, seed):
-    warnings.simplefilter("ignore")
-    X, X_test, y, y_test = train_test_split(
-        X, y, test_size=0.3, stratify=y, random_state=seed
+    for peer in (*peers, *SCIKIT_LEARN):
+        found[peer] = np.vstack([peer_losses(peer, name) for name in names])
+    is_unseen = np.array([task.table not in tables.TUNING for task in tasks])
+    spline = found["SplineScaler"][:, 0]
+    header(f"{len(tasks)} tasks", "NLL", "on unseen tables", "Brier", "spline wins")
+    for name, values in found.items():
+        nll, brier = (values / found[BASELINE]).T
+        means = (f"{geometric_mean(v):.4f}" for v in (nll, nll[is_unseen], brier))
+        row(name, *means, f"{np.mean(spline < values[:, 0]):.1%}")
+    over = spline / found["TemperatureScaler"][:, 0]
+    print(
+        f"\nSplineScaler is over 10% worse than TemperatureScaler on {sum(over > 1.1)} "
+        f"tasks; its worst ratio is {over.max():.3f}."
     )
-    X, X_cal, y, y_cal = train_test_split(
-        X, y, test_size=2 / 7, stratify=y, random_state=seed
-    )
-    return [
-        losses(
-            make_pipeline(StandardScaler(), model).fit(X, y),
-            (X_cal, y_cal),
-            (X_test, y_test),
-        )
-        for model in classifiers(seed).values()
-    ]
 
 
-def models():
-    sets, kinds = data_sets(), list(classifiers(0))
-    jobs = (
-        delayed(one_split)(*data, seed)
-        for data in sets.values()
-        for seed in range(N_SPLITS)
-    )
-    nll = np.reshape(Parallel(n_jobs=-1)(jobs), (len(sets), N_SPLITS, len(kinds), -1))
-    # Splits are averaged first: on a tiny test set, one split's NLL can be exactly 0.
-    nll = nll.mean(axis=1, keepdims=True)
-    ratios = nll[..., :-1] / nll[..., -1:]
-
-    def summarise(label, part):
-        row(label, *(f"{geometric_mean(part[..., i]):.3f}" for i in range(len(NAMES))))
-
-    header("classifier", *NAMES)
-    for i, kind in enumerate(kinds):
-        summarise(kind, ratios[:, :, i])
-    summarise(
-        "forest and kNN", ratios[:, :, [kinds.index("forest"), kinds.index("kNN")]]
-    )
-    summarise("all", ratios)
-    header("data (calibration rows)", *NAMES)
-    for i, (name, (_, y)) in enumerate(sets.items()):
-        summarise(f"{name} ({round(len(y) / 5):,})", ratios[i])
-    summarise("all but iris and wine", ratios[2:])
+def real_tables():
+    binary = [name for name in tables.NAMES if tables.predictions(name)[1].max() == 1]
+    compare(binary, BINARY_PEERS)
+    compare([name for name in tables.NAMES if name not in binary], MULTICLASS_PEERS)
 
 
-def many_rows():
-    header("2 classes, 50,000 calibration rows", *NAMES)
-    X, y = datasets.make_classification(
-        105_000, 30, n_informative=12, flip_y=0.1, random_state=0
-    )
-    for kind in ("forest", "naive Bayes", "logistic", "AdaBoost"):
-        model = classifiers(0)[kind].fit(X[:5000], y[:5000])
-        nll = losses(model, (X[5000::2], y[5000::2]), (X[5001::2], y[5001::2]))
-        row(kind, *(f"{value:.3f}" for value in nll[:-1] / nll[-1]))
+def halves(name):
+    """Return the kind of scores, and the scores and labels of even and of odd rows."""
+    data = load_real(name)
+    if data is None:
+        raise SystemExit("Set SKLEARN_CALIB_TEST_DATA to run this section.")
+    kind = "logits" if "logits" in data else "proba"
+    X, y = data[kind], data["y"].astype(np.int64)
+    return kind, (X[::2], y[::2]), (X[1::2], y[1::2])
 
 
-def real():
-    header("NLL on odd rows", "uncalibrated", *NAMES, "scikit-learn's temperature")
-    for name in ("sst2_gpt2", "cifar10_vgg16", "cifar100_vgg19", "news20"):
-        data = load_real(name)
-        if data is None:
-            print("Set SKLEARN_CALIB_TEST_DATA to run this section.")
-            return
-        kind = "logits" if "logits" in data else "proba"
-        X, y = data[kind], data["y"]
-        model, test = sc.PrecomputedClassifier(kind).fit(X, y), (X[1::2], y[1::2])
-        values = [-sc.nll_scorer(model, *test), *losses(model, (X[::2], y[::2]), test)]
-        row(name, *(f"{value:.4f}" for value in values))
+def networks():
+    header("NLL (top-label ECE)", *OURS, "sms")
+    for name in ("cifar100_repvgg", "cifar100_vgg19", "cifar10_vgg16", "news20"):
+        kind, (X, y), (X_test, y_test) = halves(name)
+        saved = sc.PrecomputedClassifier(kind).fit(X, y)
+        found = [s(saved).fit(X, y).predict_proba(X_test) for s in OURS.values()]
+        peer = calibrators.SMSCalibrator().fit(saved.predict_proba(X), y)
+        found.append(peer.predict_proba(saved.predict_proba(X_test)))
+        scores = [
+            (losses(y_test, p)[0] - 0.001, sc.expected_calibration_error(y_test, p))
+            for p in found
+        ]
+        row(name, *(f"{nll:.4f} ({ece:.3f})" for nll, ece in scores))
+
+
+def abstention():
+    header("cifar100_vgg19", "share of the odd rows certified at 5% risk")
+    kind, calibration, (X, y) = halves("cifar100_vgg19")
+    saved = sc.PrecomputedClassifier(kind).fit(*calibration)
+    models = {name: scaler(saved).fit(*calibration) for name, scaler in OURS.items()}
+    for name, model in ({"raw scores": saved} | models).items():
+        selective = sc.SelectiveClassifier(model, max_risk=0.05).fit(X, y)
+        accepted = model.predict_proba(X).max(axis=1) >= selective.threshold_
+        row(name, f"{accepted.mean():.1%}")
 
 
 if __name__ == "__main__":
-    main(models, many_rows, real)
+    # Imported by name, so that the cache does not depend on how this file is run.
+    from tests.benchmarks import quality
+
+    main(quality.real_tables, quality.networks, quality.abstention)
