@@ -82,7 +82,7 @@ def largest_share(block: Array) -> Array:
 def is_row_argmax(
     block: Array, columns: Integers, largest: Array, may_tie: Flags
 ) -> Flags:
-    """Tell whether `columns` is the first that holds each row's `largest` value.
+    """Tell whether `columns` is the first with each row's `largest` probability.
 
     Only the rows that `may_tie` are searched for an earlier column.
     """
@@ -93,7 +93,9 @@ def is_row_argmax(
     wins = pick(block, columns) == largest
     (doubtful,) = (wins & may_tie).nonzero()
     if len(doubtful):
-        wins[doubtful] = block[doubtful].argmax(axis=1) == columns[doubtful]
+        # Positive floats order as their bits do, and integers are compared faster.
+        bits = block.take(doubtful, axis=0).view(f"i{block.itemsize}")
+        wins[doubtful] = bits.argmax(axis=1) == columns[doubtful]
     return wins
 
 

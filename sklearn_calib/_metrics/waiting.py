@@ -39,7 +39,7 @@ def checked_copy(batch: Predictions) -> Batch:
         Logits(batch.logits).read_raw(span)
         block = read_block(batch.logits, span)
     return (
-        block.copy("K"),
+        block if block.flags.owndata else block.copy("K"),
         batch.truth.copy(),
         None if weights is None else weights.copy(),
     )
