@@ -62,7 +62,7 @@ def _reader(array: Array, axis: int) -> Callable[[Selection, slice], Array]:
         size = math.prod(array.shape[axis + 1 :])
         with suppress(ValueError):
             planes = np.reshape(array, (-1, n_columns, size), copy=False)
-            if size >= _LARGE_PLANE:
+            if size >= _LARGE_PLANE and planes[:1].flags.c_contiguous:
                 return lambda rows, columns: _from_planes(planes[:, columns], rows)
     return lambda rows, columns: _gather(moved[..., columns], rows)
 

@@ -39,7 +39,8 @@ _MAX_THREADS = 8
 _TILE_BYTES = 2**15
 # NumPy pays a fixed cost for each row that it reduces, so a column-major copy of a
 # narrow block is faster. The more work there is for each row, the wider that pays.
-_NARROW_FOR_SUMS, _NARROW_FOR_COMPARISONS, _NARROW_FOR_SOFTMAX = 4, 20, 48
+_NARROW_FOR_SUMS, _NARROW_FOR_SOFTMAX = 4, 48
+_NARROW_BYTES_FOR_COMPARISONS = 128
 
 
 def split_rows(matrix: Array) -> list[slice]:
@@ -53,10 +54,10 @@ def split_rows(matrix: Array) -> list[slice]:
     else:
         step = _DEVICE_BLOCK_VALUES // width
     n_blocks = -(-n_rows // max(step, _MIN_BLOCK_ROWS))
-    if n_blocks == 1:
+    if n_blocks <= 1:
         return [slice(0, n_rows)]
     # An even number of equal blocks keeps two threads equally busy.
-    step = -(-n_rows // (n_blocks + n_blocks % 2)) if n_blocks else 1
+    step = -(-n_rows // (n_blocks + n_blocks % 2))
     return [slice(i, min(i + step, n_rows)) for i in range(0, n_rows, step)]
 
 
@@ -78,7 +79,8 @@ def read_block(matrix: Array, span: slice) -> Array:
 
 def for_comparisons(block: Array) -> Array:
     """Return the same values, ready for comparing the entries of each row."""
-    return _by_columns(block) if _is_narrow(block, _NARROW_FOR_COMPARISONS) else block
+    limit = _NARROW_BYTES_FOR_COMPARISONS // getattr(block, "itemsize", 1)
+    return _by_columns(block) if _is_narrow(block, limit) else block
 
 
 def for_softmax(block: Array) -> Array:

@@ -89,11 +89,9 @@ def to_host(values: ArrayLike) -> NDArray[Any]:
         return values
     if isinstance(values, Lazy):
         values = values[ALL, ...]
-    if not is_foreign(values):
-        return np.asarray(values)
     if is_tensor(values):
         return (as_floats(values) if _is_half(values) else values).numpy(force=True)
-    if is_jax(values):
+    if is_jax(values) or not is_foreign(values):
         return np.asarray(values)
     return np.from_dlpack(values, device="cpu")
 
@@ -105,8 +103,10 @@ def host_view(array: Array) -> Array:
     """
     if isinstance(array, np.ndarray):
         return array
-    is_shared = is_tensor(array) and on_host(array) and not _is_half(array)
-    return to_host(array) if is_shared or is_jax(array) else array
+    if is_tensor(array):
+        is_shared = on_host(array) and not _is_half(array)
+        return array.numpy(force=True) if is_shared else array
+    return np.asarray(array) if is_jax(array) else array
 
 
 def select(matrix: Array, rows: Selection, columns: slice = ALL) -> Array:
@@ -114,7 +114,10 @@ def select(matrix: Array, rows: Selection, columns: slice = ALL) -> Array:
     if isinstance(matrix, Lazy):
         return matrix.read(rows, columns)
     part = matrix if columns == ALL else matrix[:, columns]
-    return part[rows, ...] if isinstance(rows, slice) else take(part, rows, axis=0)
+    # NumPy's take would first copy all of an array that is not contiguous.
+    if isinstance(rows, slice) or isinstance(part, np.ndarray):
+        return part[rows, ...]
+    return take(part, rows, axis=0)
 
 
 def take(array: Array, indices: Integers, axis: int) -> Array:

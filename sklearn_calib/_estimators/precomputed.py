@@ -23,13 +23,13 @@ from .._arrays.libraries import (
     to_host,
 )
 from .._formats.stored import Stored
+from .._inputs.arguments import label_names
 from .._inputs.frames import column_names
 from .._inputs.labels import Classes
 from .._inputs.layout import Arranged, Layout, arrange, check_layout
 from .._inputs.logits import Logits, lazy_probabilities, softmax
 from .._inputs.names import column_order
 from .._inputs.options import check_choice
-from .._inputs.predictions import label_names
 from .._inputs.probabilities import as_scores, read_probabilities
 from .._wrapping.classifiers import Method, top_classes
 from .._wrapping.fitted import require_fitted

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from narwhals import dependencies
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from .._arrays.libraries import ArrayLike, Flags, Integers, is_foreign, to_host
 from .._arrays.rowwise import extremes
@@ -22,6 +23,8 @@ def as_labels(values: ArrayLike) -> Any:
         return to_host(values)
     if _numbers_itself(values):
         return values
+    if issparse(values):
+        return values.toarray()
     if dependencies.is_pyarrow_table(values):
         return np.column_stack([as_labels(column) for column in frame_columns(values)])
     # NumPy would give a masked label, or a null of an Arrow dictionary, some class.
@@ -137,13 +140,13 @@ def _number_objects(items: list[Any]) -> tuple[NDArray[Any], Integers]:
 
 
 def find_missing(values: NDArray[Any]) -> Flags:
-    """Tell which of some distinct values are missing."""
+    """Tell which of some values are missing."""
     if values.dtype.kind == "O":
         return np.fromiter(map(is_missing, values), bool, len(values))
     return (
         ~np.isfinite(values)
         if values.dtype.kind in "fmM"
-        else np.zeros(len(values), bool)
+        else np.zeros(values.shape, bool)
     )
 
 

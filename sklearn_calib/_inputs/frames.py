@@ -15,7 +15,7 @@ from .._arrays.libraries import ArrayLike, Integers
 
 def is_frame(values: ArrayLike) -> bool:
     """Tell whether `values` is a data frame of any library."""
-    return hasattr(values, "columns") and (
+    return hasattr(type(values), "columns") and (
         dependencies.is_pandas_like_dataframe(values)
         or dependencies.is_polars_dataframe(values)
         or dependencies.is_pyarrow_table(values)
@@ -43,12 +43,14 @@ def in_local_time(values: ArrayLike) -> ArrayLike:
 
 def column_names(values: ArrayLike) -> list[str] | None:
     """Return the names of a frame's columns, unless they are its library's defaults."""
-    if not is_frame(values):
+    if hasattr(type(values), "column_names"):  # Arrow's tables and record batches
+        columns = values.column_names
+    elif is_frame(values):
+        columns = list(values.columns)
+    else:
         return None
-    is_arrow = dependencies.is_pyarrow_table(values)
-    columns = list(values.column_names if is_arrow else values.columns)
-    numbers = range(len(columns))
-    if columns == list(numbers) or columns == [f"column_{i}" for i in numbers]:
+    is_numbered = all(type(name) is int and name == i for i, name in enumerate(columns))
+    if is_numbered or all(name == f"column_{i}" for i, name in enumerate(columns)):
         return None
     return [str(name) for name in columns]
 

@@ -16,7 +16,7 @@ from .._arrays.libraries import (
     take_lazily,
     to_host,
 )
-from .categories import as_labels
+from .categories import as_labels, is_missing
 from .frames import check_aligned, column_names, pandas_index
 from .labels import Classes, check_classes, check_columns, encode, resolve_classes
 from .names import column_order
@@ -55,7 +55,8 @@ def check_layout(layout: Layout) -> Layout:
             raise ValueError(f"{name} must be True or False; got {value!r}.")
     if layout.get("ignore_label") is None:
         return layout
-    return layout | {"ignore_label": to_host(layout["ignore_label"]).item()}
+    label = to_host(layout["ignore_label"]).item()
+    return layout | {"ignore_label": np.nan if is_missing(label) else label}
 
 
 @dataclass
@@ -66,7 +67,7 @@ class Arranged:
     #: Of shape (n, K), or (n,) for a lone score; it may be lazy.
     scores: Array
     origin: Origin
-    #: The names of the columns of a frame of scores.
+    #: The names of the columns, from a frame of scores or of indicators.
     names: list[str] | None = None
     ignore_label: Any = None
     #: Whether the labels were one-hot, so that `y` holds column numbers.
@@ -88,19 +89,27 @@ class Arranged:
             return classes, self.encode(classes, keyword)
         if self.is_one_hot:
             return np.arange(shape[1]), self.y
-        return resolve_classes(
-            self.y,
-            shape,
-            pos_label=pos_label,
-            keyword=keyword,
-            names=self.names,
-            numbered=self._is_numbered(from_logits),
-        )
+        try:
+            return resolve_classes(
+                self.y,
+                shape,
+                pos_label=pos_label,
+                keyword=keyword,
+                names=self.names,
+                numbered=self._is_numbered(from_logits),
+            )
+        except ValueError as error:
+            self.origin.explain_rows(error)
+            raise
 
     def encode(self, classes: Classes, keyword: str) -> Integers:
         """Return the column of each row's label, given the class of each column."""
         check_columns(classes, tuple(self.scores.shape), self.names, keyword)
-        return self.y if self.is_one_hot else encode(self.y, classes, keyword)
+        try:
+            return self.y if self.is_one_hot else encode(self.y, classes, keyword)
+        except ValueError as error:
+            self.origin.explain_rows(error)
+            raise
 
     def require_rows(self) -> None:
         """Refuse input with no rows, or no columns."""
@@ -142,8 +151,10 @@ def arrange(
     check_aligned(index, y_score, name)
     y, scores = as_labels(y_true), as_numbers(y_score, name)
     shape, is_one_hot = tuple(scores.shape), False
-    if names and (order := column_order(y_true, names)) is not None:
-        y = y[:, order]
+    if len(shape) == 2 and y.shape == shape:
+        # One-hot or multilabel: a frame of labels names the same columns.
+        order = column_order(y_true, names)
+        y, names = y if order is None else y[:, order], names or column_names(y_true)
     if multilabel:
         y = match_entries(y, shape, name)
         matrix = scores if len(shape) == 1 else as_rows(scores, None)

@@ -10,7 +10,10 @@ from .._arrays.blocks import for_softmax, map_blocks, read_block, split_rows
 from .._arrays.lazy import ALL, Lazy, Selection, row_position, source_of
 from .._arrays.libraries import Array, Floats, namespace, select, take_lazily, to_host
 from .._arrays.rowwise import at_most, row_max, row_sum, two_columns
-from .probabilities import read_probabilities
+from .probabilities import are_probabilities, read_probabilities
+
+# Fewer rows may look like probabilities by chance, as in an example typed by hand.
+_ROWS_TO_TELL = 20
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,19 @@ def lazy_probabilities(logits: Array) -> Lazy:
 
     shape = tuple(logits.shape)
     return Lazy(read, shape, source_of(logits), partial(row_position, logits))
+
+
+def refuse_probabilities(logits: Array) -> None:
+    """Refuse scores given as logits whose first rows are all probabilities."""
+    if logits.ndim == 1 or logits.shape[0] < _ROWS_TO_TELL or not logits.shape[1]:
+        return
+    # One row clears nearly all real logits.
+    spans = slice(0, 1), slice(1, _ROWS_TO_TELL)
+    if all(are_probabilities(read_block(logits, span)) for span in spans):
+        raise ValueError(
+            "These scores are probabilities, not logits: their rows are within [0, 1] "
+            "and sum to 1. Leave out from_logits=True."
+        )
 
 
 def _normalisers(logits: Array) -> Floats:

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._arrays.axes import index_of
 from .._arrays.libraries import ArrayLike, Integers, as_numbers, to_host
 from .categories import as_labels
 from .frames import check_aligned, frame_rows, is_frame
@@ -36,9 +35,12 @@ class Origin:
         """Return each row's index along the first axis: its image or its sequence."""
         return self.positions() // math.prod(self.shape[1:])
 
-    def position(self, row: int) -> object:
-        """Return the row number, or the index, by which the user knows a row."""
-        return index_of(row if self.kept is None else int(self.kept[row]), self.shape)
+    def explain_rows(self, error: Exception) -> None:
+        """Add a note to `error` if rows are not numbered as the user's labels are."""
+        if self.kept is not None or len(self.shape) > 1:
+            error.add_note(
+                "Rows are counted along the flattened labels, less ignored ones."
+            )
 
     def per_row(self, values: ArrayLike, name: str) -> Any:
         """Return an entry of `values` for each row. A frame stays a frame.

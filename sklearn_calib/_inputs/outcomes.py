@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from .._arrays.axes import index_of
 from .._arrays.libraries import Array, Integers
-from .categories import factorize, show
-from .labels import Classes, are_column_numbers
+from .categories import factorize, find_missing, is_missing, number_values, show
+from .labels import Classes, are_column_numbers, locate
 from .mistakes import IGNORE_HINT, refuse_fractions
 
 #: What `argmax_of_one_hot` gives a row that is to be left out.
@@ -54,8 +54,17 @@ def as_outcomes(y: Any, meaning: str) -> Integers:
 
 
 def is_label(y: NDArray[Any], label: Any) -> NDArray[np.bool_]:
-    """Tell which entries of `y` are `label`, which may be NaN."""
-    return y != y if label != label else y == label
+    """Tell which entries of `y` are `label`. NaN stands for every missing value."""
+    if y.dtype.kind != "O" or not y.size:
+        return find_missing(y) if is_missing(label) else y == label
+    # pandas' NA cannot be compared, so objects are looked at one by one.
+    distinct, codes = number_values(y.ravel())
+    matches = (
+        find_missing(distinct)
+        if is_missing(label)
+        else locate(distinct, np.array([label], object)) == 0
+    )
+    return matches.take(codes).reshape(y.shape)
 
 
 def refuse_ambiguous_column(

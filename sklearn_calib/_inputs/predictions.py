@@ -2,24 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, Unpack
+from typing import Any, Self
 
 import numpy as np
 
 from .._arrays.blocks import for_comparisons, read_block
-from .._arrays.libraries import Array, ArrayLike, Floats, Integers, take_lazily, to_host
+from .._arrays.libraries import Array, ArrayLike, Floats, Integers, take_lazily
 from .categories import factorize
 from .groups import number_groups
-from .labels import Classes, positive_column
-from .layout import Arranged, Layout, arrange, check_layout
-from .logits import lazy_probabilities
-from .names import refuse_contradiction
+from .labels import Classes
 from .origin import Origin
 from .probabilities import read_probabilities
-from .weights import Weights, as_vector, check_weights, take_weights
-
-#: The classes of multilabel entries, and of right or wrong answers.
-OUTCOMES = np.arange(2)
+from .weights import Weights, as_vector, take_weights
 
 
 @dataclass
@@ -141,154 +135,3 @@ class Predictions:
         if self.source_rows is None:
             return Origin(self.truth.shape)
         return Origin((int(self.source_rows.max()) + 1,), self.source_rows)
-
-
-def check_predictions(
-    y_true: ArrayLike,
-    y_proba: ArrayLike,
-    labels: ArrayLike = None,
-    pos_label: Any = None,
-    sample_weight: ArrayLike = None,
-    clusters: ArrayLike = None,
-    **layout: Unpack[Layout],
-) -> Predictions:
-    """Check the arguments that metrics and their statistics share."""
-    checked = read_predictions(
-        y_true, y_proba, labels, pos_label, sample_weight, **layout
-    )
-    return checked.with_clusters(clusters)
-
-
-def read_predictions(
-    y_true: ArrayLike,
-    y_proba: ArrayLike,
-    labels: ArrayLike = None,
-    pos_label: Any = None,
-    sample_weight: ArrayLike = None,
-    **layout: Unpack[Layout],
-) -> Predictions:
-    """Check the arguments that all metrics share. Estimates need no clusters."""
-    layout = check_layout(layout)
-    arranged = arrange_as(y_true, y_proba, layout)
-    from_logits = layout.get("from_logits", False)
-    if layout.get("multilabel"):
-        arranged.require_rows()
-        positive, names = multilabel_positive(pos_label), label_names(arranged, labels)
-        weights = weights_of(arranged, sample_weight)
-        return join(
-            arranged.scores,
-            OUTCOMES,
-            arranged.y,
-            positive,
-            weights,
-            from_logits,
-            arranged.origin,
-            names,
-        )
-    classes, truth = arranged.resolve(labels, pos_label, from_logits=from_logits)
-    if arranged.names and labels is None and pos_label is None and len(classes) == 2:
-        # Columns that go by their names need not be sorted.
-        pos_label = max(classes.tolist())
-    positive = positive_column(classes, pos_label)
-    weights = weights_of(arranged, sample_weight)
-    return join(
-        arranged.scores, classes, truth, positive, weights, from_logits, arranged.origin
-    )
-
-
-def check_answers(
-    correct: ArrayLike,
-    confidence_score: ArrayLike,
-    sample_weight: ArrayLike = None,
-    **layout: Unpack[Layout],
-) -> Predictions:
-    """Check whether each answer was right, and the confidence that came with it."""
-    layout = check_layout(layout)
-    arranged = arrange(
-        correct,
-        confidence_score,
-        "confidence_score",
-        ignore_label=layout.get("ignore_label"),
-        multilabel=True,
-        meaning="which rows were right",
-    )
-    arranged.require_rows()
-    weights = weights_of(arranged, sample_weight)
-    from_logits = layout.get("from_logits", False)
-    answers = join(
-        arranged.scores, OUTCOMES, arranged.y, 1, weights, from_logits, arranged.origin
-    )
-    return replace(answers, are_answers=True)
-
-
-def arrange_as(y_true: ArrayLike, y_proba: ArrayLike, layout: Layout) -> Arranged:
-    """Bring a metric's arguments to rows, by a layout that has been checked."""
-    return arrange(
-        y_true,
-        y_proba,
-        "y_proba",
-        class_axis=layout.get("class_axis", -1),
-        ignore_label=layout.get("ignore_label"),
-        multilabel=layout.get("multilabel", False),
-    )
-
-
-def weights_of(
-    arranged: Arranged, sample_weight: ArrayLike, *, allow_all_zero: bool = False
-) -> Weights:
-    """Return the checked weight of each row. Those of ignored labels are not read."""
-    if sample_weight is None:
-        return None
-    weights = arranged.origin.numbers(sample_weight, "sample_weight")
-    return check_weights(weights, len(arranged.y), allow_all_zero=allow_all_zero)
-
-
-def join(
-    scores: Array,
-    classes: Classes,
-    truth: Integers,
-    positive: int | None,
-    weights: Weights,
-    from_logits: bool,
-    origin: Origin | None = None,
-    names: Classes | None = None,
-) -> Predictions:
-    """Return the predictions that rows of scores and their checked labels make."""
-    return Predictions(
-        lazy_probabilities(scores) if from_logits else scores,
-        classes,
-        truth,
-        positive,
-        weights,
-        origin=origin,
-        logits=scores if from_logits else None,
-        label_names=names,
-    )
-
-
-def multilabel_positive(pos_label: Any) -> int | None:
-    """Return the positive column of multilabel entries, which cannot be chosen."""
-    if pos_label not in (None, 1):
-        raise ValueError(
-            f"With multilabel=True, 1 is positive in every label; got "
-            f"pos_label={pos_label!r}. To score one label, pass its column."
-        )
-    return 1
-
-
-def label_names(arranged: Arranged, labels: ArrayLike) -> Classes:
-    """Return the name of each label along the last axis of multilabel input."""
-    shape, columns = arranged.origin.shape, arranged.names
-    n_labels = shape[-1] if len(shape) > 1 else 1
-    names = None if labels is None else to_host(labels)
-    # The two outcomes are the only labels that a binary mask has.
-    if names is None or (n_labels != 2 and names.tolist() == [0, 1]):
-        return np.arange(n_labels) if columns is None else np.array(columns)
-    if names.shape != (n_labels,):
-        raise ValueError(
-            f"With multilabel=True, labels names the {n_labels} labels along the last "
-            f"axis; its shape is {names.shape}."
-        )
-    if columns:
-        refuse_contradiction(columns, names, "labels")
-    return names

@@ -10,18 +10,18 @@ import numpy as np
 
 from .._arrays.libraries import Array, ArrayLike, Integers, host_view, to_host
 from .._formats.stored import Stored
-from .._inputs.labels import check_classes, positive_column
-from .._inputs.layout import Layout, check_layout
-from .._inputs.options import check_choice
-from .._inputs.predictions import (
+from .._inputs.arguments import (
     OUTCOMES,
-    Predictions,
     arrange_as,
     join,
     label_names,
     multilabel_positive,
     weights_of,
 )
+from .._inputs.labels import check_classes, positive_column
+from .._inputs.layout import Layout, check_layout
+from .._inputs.options import check_choice
+from .._inputs.predictions import Predictions
 from .._inputs.weights import Weights
 from .bins import Bins, fixed_bins
 from .curve import Interval, ReliabilityCurve, curve_from_tally

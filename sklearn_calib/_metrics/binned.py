@@ -5,9 +5,9 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from .._arrays.libraries import ArrayLike, Floats
+from .._inputs.arguments import read_predictions
 from .._inputs.layout import Layout
 from .._inputs.options import check_choice
-from .._inputs.predictions import read_predictions
 from .._inputs.weights import total_weight
 from .bins import Strategy, check_binning
 from .columns import class_residuals, tally_classes

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._arrays.libraries import ArrayLike, Floats, Integers, as_numbers, to_host
 from .._inputs.options import check_choice, check_count
-from .._inputs.weights import Weights
+from .._inputs.weights import Weights, total_weight
 
 Strategy: TypeAlias = Literal["uniform", "quantile"]
 
@@ -135,6 +135,8 @@ def fixed_bins(n_bins: int | ArrayLike) -> Bins:
 
 def _equal_mass_bins(values: Floats, weights: Weights, n_bins: int) -> Bins:
     """Put each run of equal values, whole, in the bin where its middle falls."""
+    if not total_weight(weights, len(values)):
+        return Bins(np.array([0.0, 1.0]), slack=0.0)
     fractions = np.arange(1, n_bins) / n_bins
     if weights is None:
         ordered = np.sort(values)

@@ -39,10 +39,8 @@ def tally_classes(predictions: Predictions, binning: Binning) -> Tally:
 
     def padded_sums(_: int, event: Event) -> Floats:
         sums = np.zeros((4, binning.n_bins))
-        # All entries of a label may be ignored, or have no weight.
-        if total_weight(event.weights, len(event.happened)):
-            bins, tally = bin_event(event, binning)
-            sums[:, : len(bins)] = tally.sums
+        bins, tally = bin_event(event, binning)
+        sums[:, : len(bins)] = tally.sums
         return sums
 
     return Tally(np.stack(map_classes(padded_sums, predictions), axis=1))

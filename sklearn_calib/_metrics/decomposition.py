@@ -9,10 +9,10 @@ from scipy.special import entr
 from .._arrays.libraries import ArrayLike, Floats, to_host
 from .._arrays.rowwise import pick
 from .._formats.stored import Stored
+from .._inputs.arguments import read_predictions
 from .._inputs.layout import Layout
 from .._inputs.logits import softmax
 from .._inputs.options import check_choice
-from .._inputs.predictions import read_predictions
 from .._inputs.weights import effective_size
 from .._maps.floor import fit_probabilities
 from .columns import map_classes

@@ -3,8 +3,8 @@
 from typing import Any, Unpack
 
 from .._arrays.libraries import ArrayLike, Floats
+from .._inputs.arguments import read_predictions
 from .._inputs.layout import Layout
-from .._inputs.predictions import read_predictions
 from .._inputs.weights import weighted_mean
 from .rows import Rows
 

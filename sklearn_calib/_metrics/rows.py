@@ -14,9 +14,10 @@ from .._arrays.libraries import (
     Floats,
     Integers,
 )
+from .._inputs.arguments import check_answers, check_predictions
 from .._inputs.layout import Layout
 from .._inputs.options import check_choice
-from .._inputs.predictions import Predictions, check_answers, check_predictions
+from .._inputs.predictions import Predictions
 from .._inputs.weights import Weights, take_weights
 from .reductions import Field, Reduced, reduce_block
 

@@ -8,9 +8,10 @@ import numpy as np
 from .._arrays.lazy import row_position
 from .._arrays.libraries import ArrayLike, Floats, to_host
 from .._formats.stored import Stored
+from .._inputs.arguments import check_answers, check_predictions
 from .._inputs.layout import Layout
 from .._inputs.outcomes import refuse_ambiguous_column
-from .._inputs.predictions import Predictions, check_answers, check_predictions
+from .._inputs.predictions import Predictions
 from .areas import areas, generalised_area
 from .ranks import pool_ties, rank_pooled
 from .rows import Event, Rows

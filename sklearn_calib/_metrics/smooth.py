@@ -7,8 +7,8 @@ from scipy.fft import dct, idct
 
 from .._arrays.blocks import split_rows, sum_blocks
 from .._arrays.libraries import ArrayLike, Floats
+from .._inputs.arguments import read_predictions
 from .._inputs.layout import Layout
-from .._inputs.predictions import read_predictions
 from .._inputs.weights import total_weight
 from .rows import Confidence, Event, Rows
 from .tally import sum_by

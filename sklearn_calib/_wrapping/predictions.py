@@ -6,11 +6,12 @@ from typing import Any, Unpack
 import numpy as np
 
 from .._arrays.libraries import ArrayLike
+from .._inputs.arguments import read_predictions
 from .._inputs.categories import as_labels, factorize, show
 from .._inputs.labels import Classes, check_same_length, locate, positive_column
 from .._inputs.layout import Layout
 from .._inputs.origin import Origin
-from .._inputs.predictions import Predictions, read_predictions
+from .._inputs.predictions import Predictions
 from .._inputs.warn import warn
 from .classifiers import Method, classes_of, require_probabilities
 from .collect import Question, collect_held_out

@@ -6,7 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from sklearn_calib._inputs.predictions import check_predictions
+from sklearn_calib._inputs.arguments import check_predictions
 
 ROWS = check_predictions([0, 1, 0, 1], [0.5] * 4)
 COLUMNS = {"sex": ["m", "f", "m", "f"], "site": [2, 1, 2, 2]}

@@ -8,14 +8,16 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 from scipy.special import expit, softmax
 
 import sklearn_calib as sc
 from sklearn_calib._arrays import axes, blocks
 from sklearn_calib._arrays.libraries import take, to_host
+from sklearn_calib._inputs.arguments import check_predictions
 from sklearn_calib._inputs.layout import restore_layout, score_rows
-from sklearn_calib._inputs.predictions import check_predictions
 from tests import naive
+from tests.synthetic import make_proba
 
 
 def measure(y, scores, labels, weights, **layout):
@@ -261,3 +263,35 @@ def test_no_copy_of_the_logits_is_made(shape, axis, view, monkeypatch):
     finally:
         tracemalloc.stop()
     assert peak <= logits.nbytes / 4
+
+
+def test_probabilities_are_not_taken_for_logits():
+    y, proba = make_proba(30, 3)
+    with pytest.raises(ValueError, match="Leave out from_logits"):
+        sc.brier_loss(y, proba, from_logits=True)
+    assert sc.brier_loss([1], [[0, 1]], from_logits=True) == pytest.approx(
+        expit(-1) ** 2
+    )
+
+
+@pytest.mark.parametrize(
+    "y",
+    [[0, np.nan, 1], pd.Series(["a", None, "b"], dtype="string"), ["a", None, "b"]],
+)
+@pytest.mark.parametrize("missing", [np.nan, pd.NA])
+def test_missing_labels_can_be_ignored(y, missing):
+    assert sc.brier_loss(y, [[1, 0], [9, 9], [0, 1]], ignore_label=missing) == 0
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_indicators_may_be_sparse_or_name_their_columns(multilabel):
+    assert sc.brier_loss(csr_array(np.eye(2)), np.eye(2), multilabel=multilabel) == 0
+    y = pd.get_dummies(["ok", "fraud"])
+    with pytest.raises(ValueError, match="contradicts"):
+        sc.brier_loss(y, np.eye(2), labels=["ok", "fraud"], multilabel=multilabel)
+
+
+def test_a_label_that_is_always_ignored_does_not_stop_the_report():
+    y, proba = [[1, -1], [0, -1]], [[0.6, 0.5], [0.3, 0.5]]
+    report = sc.calibration_report(y, proba, multilabel=True, ignore_label=-1)
+    assert report.to_dict()["brier"]["estimate"] == pytest.approx(0.125)

@@ -81,6 +81,13 @@ def test_names_that_contradict_labels_are_refused(frame, names):
     assert sc.brier_loss(Y, proba, labels=Y) == pytest.approx(0.025)
 
 
+def test_booleans_and_record_batches_are_names():
+    with pytest.raises(ValueError, match="contradicts"):
+        sc.brier_loss([0, 1], pd.DataFrame(P, columns=[False, True]), labels=[1, 0])
+    batch = pytest.importorskip("pyarrow").record_batch(dict(zip(Y, P.T, strict=True)))
+    assert sc.brier_loss(Y, batch) == pytest.approx(0.025)
+
+
 def test_a_column_named_for_another_class_is_not_taken_by_position(frame):
     with pytest.raises(ValueError, match="Pass labels"):
         sc.brier_loss(Y, frame(["p_ok", "p_other"]))

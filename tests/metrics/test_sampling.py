@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 from scipy.stats import binom
 
-from sklearn_calib._inputs.predictions import check_predictions
+from sklearn_calib._inputs.arguments import check_predictions
 from sklearn_calib._metrics.classes import judge_classes
 from sklearn_calib._metrics.gap_noise import noise_floor
 from sklearn_calib._metrics.outcome_weights import outcome_ratio
