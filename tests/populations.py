@@ -1,4 +1,4 @@
-"""Two-class populations with rare events, weights by label, or clusters.
+"""Populations with rare events, weights by label, or clusters.
 
 z is standard normal, q is the true probability, and p is the model's.
 """
@@ -14,6 +14,7 @@ import sklearn_calib as sc
 from sklearn_calib._metrics.rows import Event
 from sklearn_calib._uncertainty.combined import combined_pvalues
 from tests.simulation import true_values
+from tests.synthetic import make_proba
 
 SIZE = 200_000
 RISK_METRICS = {
@@ -117,6 +118,41 @@ class Population:
             stated=lambda q, z: expit(logit(q) + 0.5 * np.sin(1000 * z)),
             other=lambda q, z: expit(logit(q) - 0.5 * np.sin(1000 * z)),
         )
+
+
+@dataclass(frozen=True)
+class ClassPopulation(Population):
+    """Five calibrated classes, sampled at rates by class, or in clusters of ten."""
+
+    #: "label" or "prediction" for what the rates go by, or "clusters".
+    design: str = "label"
+
+    @cached_property
+    def _proba(self):
+        return make_proba(SIZE, 5, temperature=1)[1]
+
+    def truth(self, metric):
+        if metric in RISK_METRICS:
+            return 0 if metric == "intercept" else 1
+        return true_values(self._proba, self._proba)[metric]
+
+    def samples(self, n_draws):
+        rng, labels = np.random.default_rng(self.n), {"labels": range(5)}
+        for _ in range(n_draws):
+            p, chance = self._proba[rng.integers(SIZE, size=self.n)], rng.random(self.n)
+            clusters = np.arange(self.n) // 10
+            if self.design == "clusters":
+                shared = rng.random(self.n)[clusters]
+                chance = np.where(rng.random(self.n) < 0.6, shared, chance)
+            y = (p.cumsum(axis=1)[:, :-1] < chance[:, None]).sum(axis=1)
+            if self.design == "clusters":
+                yield y, None, p, labels | {"clusters": clusters}
+                continue
+            weights = np.array([1, 1, 2, 8, 8])[
+                y if self.design == "label" else p.argmax(axis=1)
+            ]
+            kept = rng.random(self.n) < 1 / weights
+            yield y[kept], None, p[kept], labels | {"sample_weight": weights[kept]}
 
 
 def grouped_pvalues(y, p):
@@ -227,6 +263,14 @@ CALIBRATED = {
     "30 clusters of 25 identical rows": Population(
         30, balanced, sizes=equal(25), correlation=1
     ),
+}
+
+CLASSES = {
+    "five classes, 1,200 rows, sampled 1 in up to 8 by label": ClassPopulation(
+        1200, None
+    ),
+    "the same, by predicted class": ClassPopulation(1200, None, design="prediction"),
+    "five classes, 60 clusters of 10": ClassPopulation(600, None, design="clusters"),
 }
 
 #: Calibrated models that were fixed before any result on them was seen.

@@ -121,9 +121,11 @@ class Cell:
         """Return the coverage and the rejection rate of a comparison.
 
         It is with the calibrated model, or between two noisy copies of this one.
+        The coverage is NaN for a metric whose true value is not computed here.
         """
         a, b = self.true, self.stated
-        truth = true_values(b, self.true)[metric] - true_values(a, self.true)[metric]
+        of_a, of_b = (true_values(p, self.true).get(metric, np.nan) for p in (a, b))
+        truth = of_b - of_a
         if against_twin:
             noise = np.random.default_rng(1).normal(0, 0.3, (2, *b.shape))
             a, b = softmax(self.logits * SHARPNESS[self.miscalibration] + noise, axis=2)
@@ -133,7 +135,8 @@ class Cell:
             for rows, y, options in self.samples(n_draws)
         ]
         covered = np.mean([r.low <= truth <= r.high for r in results])
-        return covered, np.mean([r.pvalue <= 0.05 for r in results])
+        rejected = np.mean([r.pvalue <= 0.05 for r in results])
+        return np.nan if np.isnan(truth) else covered, rejected
 
     def mean_errors(self, n_draws, metric="ece"):
         """Return the true, the mean plug-in and the mean debiased error."""

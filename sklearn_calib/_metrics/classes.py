@@ -13,7 +13,7 @@ from .gap_noise import GapNoise, noise_floor
 from .norms import MEAN_OF_FOLDED, binned_error
 from .partition import bin_rows
 from .rows import Event
-from .sampling import tally_sample, tally_whole
+from .sampling import are_sampled_plainly, tally_sample, tally_whole
 from .tally import Tally, divide
 
 # Equal-width bins would hold all rows of a rare class's column in the first.
@@ -91,11 +91,15 @@ def _tally(predictions: Predictions, confidence_level: float) -> tuple[Tally, Ta
     def visit(_: int, event: Event) -> Floats:
         slots = bin_rows(event, _BINNING)
         tally = tally_sample(event, slots, _BINNING.n_bins, None, confidence_level)
-        if event.weights is None and event.clusters is None:
-            return np.hstack([tally.sums, tally.pooled().sums])
         return np.hstack([tally.sums, tally_whole(event, confidence_level).sums])
 
-    sums = np.stack(map_classes(visit, predictions), axis=1) / predictions.repeats
+    if are_sampled_plainly(predictions):
+        tally = Tally(tally_classes(predictions, _BINNING).sums / predictions.repeats)
+        return tally, tally.pooled()
+    sums = np.stack(map_classes(visit, predictions), axis=1)
+    if predictions.clusters is None:
+        # Otherwise the repeats of a row are in one cluster, and allowed for already.
+        sums /= predictions.repeats
     return Tally(sums[..., :-1]), Tally(sums[..., -1:])
 
 

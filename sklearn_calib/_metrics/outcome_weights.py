@@ -31,7 +31,7 @@ def outcome_ratio(event: Event) -> float | None:
         return None
     levels = risk_levels(event, Partition.of_groups(event, None), _N_STRATA)
     cells = Partition(2 * levels + event.happened, 2 * _N_STRATA)
-    logs = np.log(event.weights / event.weights[0])
+    logs = np.log(event.weights) - np.log(event.weights.max())
     counts, sums = cells.sum(None), cells.sum(logs)
     scatter = np.square(logs - cells.spread(divide(sums, counts))).sum()
     spare = len(logs) - np.count_nonzero(counts)
@@ -60,7 +60,7 @@ def class_weights(rows: Rows) -> Floats | None:
         ratio = outcome_ratio(rows.event("positive"))
         is_positive = np.arange(2) == predictions.positive
         return None if ratio is None else np.where(is_positive, ratio, 1.0)
-    logs = np.log(weights[weights > 0] / weights.max())
+    logs = np.log(weights[weights > 0])
     logs -= logs.mean()
     classes = Partition(predictions.truth[weights > 0], len(predictions.classes))
     counts = classes.sum(None)

@@ -7,10 +7,11 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from .._arrays.libraries import Floats, Integers
+from .._inputs.predictions import Predictions
 from .clusters import ClusterEffect, Clustering
-from .outcome_weights import as_sampled, outcome_ratio
+from .outcome_weights import as_sampled, class_weights, outcome_ratio
 from .partition import Partition, row_weights
-from .rows import Event
+from .rows import Event, Rows
 from .tally import Tally, divide, tally_slots
 
 # With fewer than these, intervals are mostly an allowance for what was not seen.
@@ -64,6 +65,15 @@ def tally_whole(event: Event, confidence_level: float = 0.95) -> Tally:
     """Return `tally_sample` with all rows in one slot."""
     slots = np.zeros(len(event.happened), np.intp)
     return tally_sample(event, slots, 1, confidence_level=confidence_level)
+
+
+def are_sampled_plainly(predictions: Predictions) -> bool:
+    """Tell whether plain tallies of the classes already have the right sizes."""
+    if predictions.clusters is not None:
+        return False
+    if predictions.is_multilabel:
+        return predictions.weights is None
+    return class_weights(Rows(predictions)) is None
 
 
 def shortages(

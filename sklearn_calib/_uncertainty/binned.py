@@ -13,7 +13,7 @@ from .._metrics.gap_noise import GapNoise, least_systematic_gap, noise_floor
 from .._metrics.norms import binned_error
 from .._metrics.partition import Partition, bin_rows, risk_levels, row_weights
 from .._metrics.rows import Event
-from .._metrics.sampling import tally_sample
+from .._metrics.sampling import are_sampled_plainly, tally_sample
 from .._metrics.tally import Tally, divide
 from .offered import check_classwise_size
 
@@ -80,7 +80,7 @@ def classwise_limits(
 ) -> tuple[float, float, float]:
     """Return the mean of the classes' ECEs, and its lower and upper limit."""
     check_classwise_size(predictions, binning)
-    if predictions.weights is None and predictions.clusters is None:
+    if are_sampled_plainly(predictions):
         tally, clustered = tally_classes(predictions, binning), 0.0
     else:
         tally, clustered = _sample_classes(predictions, binning, confidence_level)

@@ -18,7 +18,7 @@ from .._metrics.outcome_weights import as_sampled, outcome_ratio, with_same_resi
 from .._metrics.partition import Partition, risk_levels, row_weights
 from .._metrics.rows import Event
 from .._metrics.tally import Tally, divide, tally_slots
-from .saddlepoint import normal_score, tilt
+from .saddlepoint import normal_deviate
 
 _N_LEVELS = 64
 _N_COSINES = 10
@@ -133,10 +133,9 @@ class _Cells:
         weight = self._typical_weight(chance, direction)
         score = np.vecdot(direction, hits - mass * chance)
         direction *= np.sign(score)[:, None]
-        deviance, wald = tilt(
-            mass, chance, direction, (np.abs(score) - slack * weight).clip(0)
-        )
-        chi_square = normal_score(divide(deviance, weight), divide(wald, weight)) ** 2
+        score = (divide(np.abs(score), weight) - slack).clip(0)
+        n_rows = divide(mass, weight[:, None])
+        chi_square = normal_deviate(n_rows, chance, direction, score) ** 2
         if self.clustering is None:
             return chdtrc(dof, chi_square)
         stated = self.cells.spread(chance.ravel())

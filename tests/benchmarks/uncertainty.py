@@ -1,29 +1,21 @@
-"""How intervals, tests, debiasing and the risk guarantee fare where the truth is known.
+"""How intervals, tests, comparisons and debiasing fare where the truth is known.
 
 Run ``python -m tests.benchmarks.uncertainty [section ...]``.
 """
 
 import itertools
-import warnings
 
 import numpy as np
 from joblib import Parallel, delayed
+from scipy.special import expit
 
-from tests.simulation import (
-    COMPARISONS,
-    INTERVALS,
-    SHARPNESS,
-    TESTS,
-    Cell,
-    beta_population,
-    real_population,
-    selective_outcomes,
-)
-from tests.synthetic import load_real
+from tests import populations
+from tests.simulation import COMPARISONS, INTERVALS, SHARPNESS, TESTS, Cell
 
 from .harness import header, main, row
 
-DRAWS = 4000
+DRAWS, DESIGN_DRAWS, TARGET_DRAWS, GROUPED_DRAWS = 400, 500, 1000, 4000
+ALL_TESTS, ALL_COMPARISONS = ("combined", *TESTS), (*COMPARISONS, "miscalibration")
 GRID = list(itertools.product((200, 500, 5000), (2, 10), SHARPNESS))
 # An easy task, whose few mistakes a sample may miss, and uneven weights.
 HARD = [
@@ -53,7 +45,7 @@ def percent(value):
 
 def intervals():
     def measure(cell):
-        width = "" if cell.weighted else f"{cell.width_ratio(200):.2f}"
+        width = "" if cell.weighted else f"{cell.width_ratio(50):.2f}"
         return *(percent(cell.coverage(metric, DRAWS)) for metric in INTERVALS), width
 
     tabulate((*INTERVALS, "ECE width over the bootstrap's"), measure)
@@ -61,59 +53,73 @@ def intervals():
 
 def tests():
     def measure(cell):
-        n_draws = DRAWS if cell.miscalibration == "none" else 400
-        return [percent(cell.rejections(metric, n_draws)) for metric in TESTS]
+        n_draws = DRAWS if cell.miscalibration == "none" else DRAWS // 4
+        rates = [percent(cell.rejections(metric, n_draws)) for metric in ALL_TESTS]
+        return *rates, *(f"{value:.4f}" for value in cell.mean_errors(DRAWS))
 
-    tabulate(TESTS, measure)
+    tabulate((*ALL_TESTS, "true ECE", "plug-in", "debiased"), measure)
 
 
 def comparisons():
     def measure(cell):
-        real = [cell.comparison(metric, DRAWS) for metric in COMPARISONS]
-        false = [
-            cell.comparison(metric, DRAWS, against_twin=True)[1]
-            for metric in COMPARISONS
-        ]
-        return [
-            " / ".join(map(percent, (*r, f))) for r, f in zip(real, false, strict=True)
-        ]
+        def rates(metric):
+            covers, detects = cell.comparison(metric, DRAWS)
+            false = cell.comparison(metric, DRAWS, against_twin=True)[1]
+            return [rate for rate in (covers, detects, false) if not np.isnan(rate)]
 
-    tabulate(
-        [f"{metric}: covers / detects / false alarms" for metric in COMPARISONS],
-        measure,
-    )
+        return [" / ".join(map(percent, rates(metric))) for metric in ALL_COMPARISONS]
+
+    columns = [f"{metric}: covers / detects / false alarms" for metric in COMPARISONS]
+    tabulate([*columns, "miscalibration: detects / false alarms"], measure)
 
 
-def debiasing():
-    def measure(cell):
-        return [f"{value:.4f}" for value in cell.mean_errors(DRAWS)]
-
-    tabulate(("true ECE", "plug-in", "debiased"), measure)
-
-
-def populations():
-    confidence, risk = beta_population()
-    yield "calibrated, 1 - Beta(0.3, 2)/2", confidence, risk, 0.02
-    yield "2.01% at every confidence", confidence, np.full_like(risk, 0.0201), 0.02
-    yield "1% at every confidence", confidence, np.full_like(risk, 0.01), 0.02
-    for name, max_risk in [
-        ("cifar10_vgg16", 0.02),
-        ("news20", 0.02),
-        ("cifar100_vgg19", 0.1),
-    ]:
-        if data := load_real(name):
-            yield name, *real_population(data), max_risk
+def power():
+    header("fault", "rows", "ECE test", "combined test")
+    for name, (population, _) in populations.FAULTS.items():
+        ece = population.rejects("ece", DESIGN_DRAWS)
+        combined = populations.grouped_rejections(population, GROUPED_DRAWS)
+        row(name, f"{population.n:,}", percent(ece), percent(combined))
 
 
-def guarantee():
-    warnings.simplefilter("ignore")
-    header("population", "max_risk", "rows", "risk exceeded, %", "mean coverage")
-    for (name, confidence, risk, max_risk), n in itertools.product(
-        populations(), (500, 2000)
-    ):
-        exceeded, coverage = selective_outcomes(confidence, risk, n, DRAWS, max_risk)
-        row(name, max_risk, f"{n:,}", percent(exceeded), f"{coverage:.3f}")
+def far_tail(n_groups=40_000):
+    levels = (0.05, 0.01, 0.001, 0.0001)
+    header("logit p", "rows", *(f"p ≤ {x:g}, of {x * n_groups:g}" for x in levels))
+    for n, slope, shift in [(8, 1, 0), (60, 2, 0), (40, 5, 0), (100, 1, -5)]:
+        rng = np.random.default_rng(n)
+        p = expit(slope * rng.normal(size=(n_groups, n)) + shift)
+        pvalues = populations.grouped_pvalues(rng.random(p.shape) < p, p)
+        row(f"{slope}z{shift:+}", n, *((pvalues <= level).sum() for level in levels))
+
+
+def targets():
+    header("population", "counted", "metric", "percent", "target")
+    for name, population, counted, metric, least, most in populations.TARGETS:
+        found = getattr(population, counted)(metric, TARGET_DRAWS)
+        row(name, counted, metric, percent(found), f"{least} to {most}")
+
+
+def tabulate_designs(named):
+    covered = (*INTERVALS, *populations.RISK_METRICS)
+    header("calibrated model", *(f"{m} test rejects" for m in ALL_TESTS))
+    for name, population in named.items():
+        row(name, *(percent(population.rejects(m, DESIGN_DRAWS)) for m in ALL_TESTS))
+    header("calibrated model", *(f"{m} covered" for m in covered))
+    for name, population in named.items():
+        row(name, *(percent(population.covers(m, DESIGN_DRAWS)) for m in covered))
+    header("two equally good models", *(f"{m} rejects" for m in ALL_COMPARISONS))
+    for name, population in named.items():
+        if name not in populations.CLASSES:
+            twins = population.with_twins()
+            row(name, *(percent(twins.separates(m, DRAWS)) for m in ALL_COMPARISONS))
+
+
+def designs():
+    tabulate_designs(populations.CALIBRATED | populations.CLASSES)
+
+
+def unseen():
+    tabulate_designs(populations.UNSEEN)
 
 
 if __name__ == "__main__":
-    main(intervals, tests, comparisons, debiasing, guarantee)
+    main(intervals, tests, comparisons, power, far_tail, targets, designs, unseen)

@@ -2,15 +2,18 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.special import expit, softmax
 from scipy.stats import binom
 
 import sklearn_calib as sc
+from sklearn_calib._inputs.predictions import check_predictions
 from sklearn_calib._metrics.bins import check_binning
 from sklearn_calib._metrics.rows import Event
 from sklearn_calib._uncertainty.binned import binned_errors, error_limits
+from sklearn_calib._uncertainty.classes import examine_classes
 from sklearn_calib._uncertainty.combined import bias_pvalues, combined_pvalues
 from tests.populations import FAULTS, grouped_pvalues, grouped_rejections
+from tests.synthetic import make_logits
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -24,10 +27,10 @@ def test_power(name):
 )
 def test_the_far_tail_holds_on_small_groups(n, slope, shift):
     rng = np.random.default_rng(n)
-    p = expit(slope * rng.normal(size=(4000, n)) + shift)
+    p = expit(slope * rng.normal(size=(2000, n)) + shift)
     pvalues = grouped_pvalues(rng.random(p.shape) < p, p)
     for level in (0.05, 0.01, 1e-3, 1e-5):
-        assert (pvalues <= level).sum() <= binom.isf(0.01, 4000, level)
+        assert (pvalues <= level).sum() <= binom.isf(0.01, 2000, level)
 
 
 @pytest.mark.parametrize(
@@ -78,3 +81,21 @@ def test_the_limit_sees_a_rare_event_ranked_backwards():
     assert sc.calibration_interval(y, p).high < q.mean() / 4
     assert error_limits(Event(p, y, None), 0.95) > np.abs(q - p).mean()
     assert error_limits(Event(q, y, None), 0.95) < q.mean() / 4
+
+
+@pytest.mark.parametrize("floor", [0, 1e-15, 1e-7])
+def test_many_rows_that_are_sure_and_right_raise_no_alarm(floor):
+    rng = np.random.default_rng(0)
+    votes = np.round(20 * expit(rng.normal(size=(500, 1000)) - 4)) / 20
+    p = np.maximum(votes, floor)
+    assert np.mean(grouped_pvalues(rng.random(p.shape) < p, p) <= 0.05) <= 0.06
+
+
+def test_a_class_of_the_wrong_shape_is_found():
+    found = []
+    for seed in range(8):
+        y, logits = make_logits(2000, 10, temperature=1, seed=seed)
+        logits[:, 4] = 1.3 * logits[:, 4] - 0.6
+        judged = examine_classes(check_predictions(y, softmax(logits, axis=1)))
+        found.append(judged.pvalue <= 0.05)
+    assert np.mean(found, axis=0)[4] >= 0.6

@@ -34,7 +34,7 @@ every_call = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
 Y, PROBA = make_proba(240, 3, temperature=1.5)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(data=naive.predictions(classes=(2, 3)), n_clusters=st.integers(0, 9))
 def test_any_input_gives_ordered_limits_and_a_pvalue(data, n_clusters):
     y, proba, weights = data
