@@ -2,25 +2,22 @@
 Quick start
 ===========
 
-Naive Bayes is far too sure of itself. One fitted temperature repairs that, and changes
-no prediction.
+A random forest is too timid: where it says 60%, it is right far more often. One fitted
+temperature repairs that, and changes no prediction.
 """
 
-from sklearn.datasets import load_digits
-from sklearn.model_selection import train_test_split
-from sklearn.naive_bayes import GaussianNB
+from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier
 
 from sklearn_calib import ReliabilityDisplay, TemperatureScaler, make_calibration_scorer
 
-X, y = load_digits(return_X_y=True)
-X_train, X_rest, y_train, y_rest = train_test_split(
-    X, y, train_size=0.25, stratify=y, random_state=0
+X, y = make_classification(
+    25_000, n_informative=12, n_classes=5, flip_y=0, random_state=0
 )
-X_cal, X_test, y_cal, y_test = train_test_split(
-    X_rest, y_rest, train_size=0.3, stratify=y_rest, random_state=0
-)
+X_train, X_cal, X_test = X[:2500], X[2500:5000], X[5000:]
+y_train, y_cal, y_test = y[:2500], y[2500:5000], y[5000:]
 
-model = GaussianNB(var_smoothing=0.01).fit(X_train, y_train)
+model = RandomForestClassifier(random_state=0).fit(X_train, y_train)
 scaler = TemperatureScaler(model).fit(X_cal, y_cal)
 
 names = {

@@ -3,8 +3,8 @@ A minority class that top-label ECE misses
 ==========================================
 
 This model was trained on rows with too few of class 2. That class is seldom the top
-label, so top-label ECE hardly notices. The report names it, and a bias for each class
-repairs it.
+label, so top-label ECE hardly notices. The report names it, and `SplineScaler`, which
+has a bias for each class, repairs it.
 """
 
 import matplotlib.pyplot as plt
@@ -15,8 +15,7 @@ from sklearn.model_selection import train_test_split
 
 from sklearn_calib import (
     ReliabilityDisplay,
-    TemperatureScaler,
-    VectorScaler,
+    SplineScaler,
     calibration_report,
 )
 
@@ -30,19 +29,16 @@ model = LogisticRegression().fit(X_train[kept], y_train[kept])
 print(calibration_report(y_test, model.predict_proba(X_test)))
 
 _, (top, rare) = plt.subplots(1, 2, figsize=(10, 5.2), layout="constrained")
-for scaler in (TemperatureScaler(model), VectorScaler(model)):
-    scaler.fit(X_cal, y_cal)
+for classifier in (model, SplineScaler(model).fit(X_cal, y_cal)):
     ReliabilityDisplay.from_estimator(
-        scaler, X_test, y_test, strategy="quantile", ax=top
+        classifier, X_test, y_test, strategy="quantile", ax=top
     )
-    edges = [0, 0.02, 0.05, 0.1, 0.2, 1]
     ReliabilityDisplay.from_estimator(
-        scaler,
+        classifier,
         X_test,
         y_test,
         confidence="positive",
         pos_label=2,
-        n_bins=edges,
         ax=rare,
     )
 top.set_title("The top label looks fine")

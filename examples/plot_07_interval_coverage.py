@@ -30,7 +30,6 @@ for name, spread in spreads.items():
     display = ReliabilityDisplay.from_predictions(
         covered,
         level,
-        n_bins=20,
         show_counts=False,
         curve_kwargs={"label": f"Width from {name.lower()}"},
         ax=ax,

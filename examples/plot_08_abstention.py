@@ -2,15 +2,15 @@
 Automate the sure rows, at 2% error
 ===================================
 
-Calibrate first, since scaling can reorder rows by confidence when there are more than
-two classes. Then certify a threshold on rows that neither step has seen.
+With more than two classes, a scaler changes which rows are the surest, so calibrate
+first. Then certify a threshold on rows that neither step has seen.
 """
 
 import matplotlib.pyplot as plt
 from sklearn.datasets import make_classification
 from sklearn.neighbors import KNeighborsClassifier
 
-from sklearn_calib import RiskCoverageDisplay, SelectiveClassifier, TemperatureScaler
+from sklearn_calib import RiskCoverageDisplay, SelectiveClassifier, SplineScaler
 
 X, y = make_classification(
     12_000, n_informative=10, n_classes=3, flip_y=0, random_state=0
@@ -23,7 +23,7 @@ train, calibrate, certify, test = (
 )
 
 model = KNeighborsClassifier(30, weights="distance").fit(X[train], y[train])
-scaler = TemperatureScaler(model).fit(X[calibrate], y[calibrate])
+scaler = SplineScaler(model, keep_predictions=True).fit(X[calibrate], y[calibrate])
 selective = SelectiveClassifier(scaler, max_risk=0.02).fit(X[certify], y[certify])
 
 accepted = selective.accepts(X[test])

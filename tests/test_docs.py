@@ -23,6 +23,8 @@ PAGES = [
 
 def run_blocks(page, names):
     for block in BLOCK.findall(page.read_text("utf-8")):
+        for partner in re.findall(r"^(?:import|from) (torch|mapie)\b", block, re.M):
+            pytest.importorskip(partner)
         exec(compile(block, str(page), "exec"), names)
     return names
 
@@ -48,7 +50,7 @@ def test_the_readme():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_manual(page):
     assert any(
-        getattr(value, "__module__", "").startswith("sklearn_calib")
+        str(getattr(value, "__module__", "")).startswith("sklearn_calib")
         for value in run_blocks(page, {}).values()
     )
 

@@ -37,6 +37,7 @@ CHECKS = parametrize_with_checks(
         sc.VectorScaler(LINEAR),
         sc.MatrixScaler(LINEAR),
         sc.SplineScaler(LINEAR),
+        sc.SubgroupScaler(LINEAR),
         sc.SplineScaler(LINEAR, keep_predictions=True),
         sc.SelectiveClassifier(LINEAR, threshold=0.8),
         sc.SelectiveClassifier(LINEAR, coverage=0.8),

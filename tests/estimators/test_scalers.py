@@ -43,7 +43,13 @@ X, Y = make_classification(
 )
 WEIGHTS = np.random.default_rng(0).integers(1, 4, 300)
 GROUPS = np.arange(300) % 10
-SCALERS = [sc.TemperatureScaler, sc.VectorScaler, sc.MatrixScaler, sc.SplineScaler]
+SCALERS = [
+    sc.TemperatureScaler,
+    sc.VectorScaler,
+    sc.MatrixScaler,
+    sc.SplineScaler,
+    sc.SubgroupScaler,
+]
 LOGITS = sc.PrecomputedClassifier("logits")
 
 
@@ -231,7 +237,9 @@ def test_groups_stay_together_by_default(scaler, routing):
         fitted = scaler(KNeighborsClassifier(1)).fit(
             np.tile(X, (2, 1)), np.tile(Y, 2), groups=np.tile(GROUPS, 2)
         )
-    assert fitted.predict_proba(X).max(axis=1).mean() < 0.8
+    # A leak would give over 0.99. Features add some real knowledge to the neighbour's.
+    limit = 0.9 if scaler is sc.SubgroupScaler else 0.8
+    assert fitted.predict_proba(X).max(axis=1).mean() < limit
 
 
 def test_folds_that_lack_a_class(scaler):

@@ -9,12 +9,20 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from scipy.special import expit, softmax
 
 import sklearn_calib as sc
 
-from .answers import answers, sample
+from .answers import answers, sample, scattered
 
 NAMES = np.array(["ok", "fraud", "late"])
+SCALERS = [
+    sc.TemperatureScaler,
+    sc.VectorScaler,
+    sc.MatrixScaler,
+    sc.SplineScaler,
+    sc.SubgroupScaler,
+]
 
 
 def estimators(k, kind):
@@ -22,7 +30,11 @@ def estimators(k, kind):
     given = "logits" if kind == "logits" else "proba"
     classes = NAMES[: max(k, 2)]
     saved = sc.PrecomputedClassifier(given, classes=classes)
-    for scaler in (sc.TemperatureScaler, sc.VectorScaler, sc.MatrixScaler):
+    kept = sc.SplineScaler(saved, keep_predictions=True)
+    yield "SplineScaler", "kept", kept.fit(X, classes[y])
+    shifted = sc.SplineScaler(saved, prior=softmax(-np.arange(len(classes))))
+    yield "SplineScaler", "prior", shifted.fit(X, classes[y])
+    for scaler in SCALERS:
         yield scaler.__name__, "fitted", scaler(saved).fit(X, classes[y])
         yield scaler.__name__, "unfitted", scaler(sc.PrecomputedClassifier(given))
     for rule in ({"threshold": 0.8}, {"coverage": 0.5}, {"max_risk": 0.6}):
@@ -30,6 +42,19 @@ def estimators(k, kind):
         yield "SelectiveClassifier", *rule, selective
     yield "SelectiveClassifier", "unfitted", sc.SelectiveClassifier(saved, coverage=1)
     yield "PrecomputedClassifier", "fitted", sc.PrecomputedClassifier(given).fit(X, y)
+
+
+def rich_estimators():
+    """Yield what only many rows, or several labels, bring about."""
+    y, X = sample(3, "logits", n=3000)
+    # The first logit also marks a group whose class is fixed, which no curve can learn.
+    y = np.where(np.abs(X[:, 0] - 3) < 0.6, 2, y)
+    saved = sc.PrecomputedClassifier("logits")
+    yield "SubgroupScaler", "trees", sc.SubgroupScaler(saved).fit(X, y)
+    tags = scattered((300, 3), np.sqrt(5)) < expit(X[:300] / 2 - [1, 2, 5])
+    saved = sc.PrecomputedClassifier("logits", multilabel=True)
+    for scaler in SCALERS:
+        yield scaler.__name__, "multilabel", scaler(saved).fit(X[:300] - 4, tags)
 
 
 def results(k):
@@ -45,6 +70,23 @@ def results(k):
     yield "accumulator", "edges", stream.update(y, proba)
     yield "report", "plain", sc.calibration_report(y, proba)
     yield "report", "groups", sc.calibration_report(y, proba, groups=groups, n_bins=5)
+    stream = sc.CalibrationAccumulator(
+        range(k), metrics=["ece", "nll"], ignore_label=-1
+    )
+    yield "accumulator", "two metrics", stream.update(y, proba)
+    clustered = sc.calibration_report(y, proba, clusters=np.arange(len(y)) // 2)
+    yield "report", "clusters", clustered
+    right = proba.argmax(axis=1) == y
+    yield (
+        "certify_threshold",
+        "plain",
+        sc.certify_threshold(right, proba.max(axis=1), max_risk=0.6),
+    )
+    many, scores = sample(k, n=2000)
+    marked = scattered((2000, 2), np.sqrt(7))
+    many = np.where(marked[:, 0] < 0.3, scores.argmin(axis=1), many)
+    yield "find_subgroups", "plain", sc.find_subgroups(many, scores, marked)[0]
+    yield "report", "features", sc.calibration_report(many, scores, features=marked)
     for function in (
         sc.calibration_interval,
         sc.calibration_test,
@@ -61,6 +103,8 @@ def everything():
         for kind in ("logits", "proba", "votes"):
             for what, variant, stored in estimators(k, kind):
                 yield f"{what}/{k}/{kind}/{variant}", stored
+    for what, variant, stored in rich_estimators():
+        yield f"{what}/3/logits/{variant}", stored
     for k in (2, 3):
         for what, variant, stored in results(k):
             yield f"{what}/{k}/proba/{variant}", stored
