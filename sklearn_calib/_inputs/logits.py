@@ -99,8 +99,11 @@ def lazy_probabilities(logits: Array) -> Lazy:
 
 
 def refuse_probabilities(logits: Array) -> None:
-    """Refuse scores given as logits whose first rows are all probabilities."""
-    if logits.ndim == 1 or logits.shape[0] < _ROWS_TO_TELL or not logits.shape[1]:
+    """Refuse as logits what the first rows show to be probabilities, or their logs."""
+    if logits.shape[0] < _ROWS_TO_TELL or 0 in logits.shape:
+        return
+    if logits.ndim == 1:
+        _refuse_log_probabilities(logits)
         return
     # One row clears nearly all real logits.
     spans = slice(0, 1), slice(1, _ROWS_TO_TELL)
@@ -108,6 +111,17 @@ def refuse_probabilities(logits: Array) -> None:
         raise ValueError(
             "These scores are probabilities, not logits: their rows are within [0, 1] "
             "and sum to 1. Leave out from_logits=True."
+        )
+
+
+def _refuse_log_probabilities(margins: Array) -> None:
+    # The margins of a rare event may all be negative too, but they thin out below 0.
+    first = to_host(read_block(margins, slice(0, min(margins.shape[0], 2000))))
+    if first.max() <= 0 and len(np.unique(first[first > -0.1])) >= 15:
+        raise ValueError(
+            "These scores crowd up to 0 and none is above, as log-probabilities do. "
+            "Their sigmoid could not pass 0.5: apply exp, and leave out "
+            "from_logits=True."
         )
 
 

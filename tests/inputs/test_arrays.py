@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import array_api_strict as strict
@@ -107,6 +108,27 @@ def test_scalers_return_the_callers_kind_and_store_none_of_it(convert, scaler, k
     stored = pickle.dumps(fitted)
     assert b"torch" not in stored
     assert b"array_api_strict" not in stored
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_layouts(convert, multilabel):
+    rng = np.random.default_rng(0)
+    logits = rng.normal(size=(3, 6, 5, 8))
+    y = (
+        rng.integers(-1, 2, logits.shape)
+        if multilabel
+        else rng.integers(-1, 6, (3, 5, 8))
+    )
+    layout = {"from_logits": True, "class_axis": 1, "ignore_label": -1}
+    for metric in (
+        sc.expected_calibration_error,
+        partial(sc.classwise_calibration_error, strategy="quantile"),
+        sc.brier_loss,
+        sc.negative_log_likelihood,
+    ):
+        call = partial(metric, multilabel=multilabel, **layout)
+        assert call(convert(y), convert(logits)) == pytest.approx(call(y, logits))
 
 
 def test_only_reductions_come_to_the_host(monkeypatch):

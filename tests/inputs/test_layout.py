@@ -265,6 +265,15 @@ def test_no_copy_of_the_logits_is_made(shape, axis, view, monkeypatch):
     assert peak <= logits.nbytes / 4
 
 
+def test_log_probabilities_are_not_taken_for_margins():
+    y, proba = make_proba(500, 2)
+    with pytest.raises(ValueError, match="apply exp"):
+        sc.brier_loss(y, np.log(proba[:, 1]), from_logits=True)
+    rare = np.random.default_rng(0).normal(-5, 1, 500)
+    expected = sc.brier_loss(y, expit(rare))
+    assert sc.brier_loss(y, rare, from_logits=True) == pytest.approx(expected)
+
+
 def test_probabilities_are_not_taken_for_logits():
     y, proba = make_proba(30, 3)
     with pytest.raises(ValueError, match="Leave out from_logits"):
