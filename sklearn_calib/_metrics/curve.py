@@ -220,8 +220,11 @@ def worst_class_curves(
         raise ValueError("The classwise view has no top label: leave confidence out.")
     if predictions.are_answers:
         raise ValueError("Right or wrong answers have no classes: leave classwise out.")
-    worst = np.argsort(-judge_classes(predictions).severity, kind="stable")[:n_curves]
-    return [class_curve(rows, k, **options) for k in worst.tolist()]
+    judged = judge_classes(predictions)
+    order = np.argsort(-judged.severity, kind="stable").tolist()
+    # A class that is neither seen nor predicted, or a label without rows, has no curve.
+    worst = [k for k in order if judged.prevalence[k] or judged.predicted[k]] or order
+    return [class_curve(rows, k, **options) for k in worst[:n_curves]]
 
 
 def class_curve(rows: Rows, column: int, **options: Any) -> ReliabilityCurve:

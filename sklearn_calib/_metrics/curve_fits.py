@@ -6,7 +6,6 @@ from .._arrays.libraries import Floats
 from .bins import Bins, fixed_bins
 from .curve_bins import separating_bins
 from .isotonic import draw_isotonic_fits, fit_isotonic
-from .outcome_weights import as_sampled, outcome_ratio
 from .rows import Event
 from .sampling import tally_sample
 from .tally import Tally, tally_slots
@@ -15,8 +14,6 @@ _SMOOTH_POINTS = 50
 _CELLS_PER_POINT = 10
 _BAND_LEVELS = 256
 _BAND_DRAWS = 400
-# About as many as the steps of an isotonic fit to a small sample.
-_BAND_BINS = 5
 
 
 def smooth_tally(
@@ -56,26 +53,8 @@ def isotonic_band(event: Event, confidence_level: float, repeats: float) -> Floa
     if repeats > 1:
         spaced = np.arange(0, len(event.confidence), repeats).astype(np.intp)
         event = event.take(np.argsort(event.confidence)[spaced])
-    # Weights by outcome only multiply the odds, of the steps as of the rows. So the
-    # band is drawn for the rows as they were sampled, and its odds are multiplied.
-    ratio = outcome_ratio(event)
-    event = as_sampled(event, ratio)
     tally, _, fits = draw_isotonic_fits(
         event, _BAND_LEVELS, _BAND_DRAWS, np.random.default_rng(0)
     )
-    tail, x = (1 - confidence_level) / 2, tally.confidence
-    deviations = np.quantile(fits, [tail, 1 - tail], axis=0) - x
-    # The draws ignore clusters. An isotonic fit's error falls with the cube root of the
-    # number of independent rows.
-    deviations *= np.cbrt(_design_effect(event, x, confidence_level))
-    band = np.vstack((x, (x + deviations).clip(0, 1)))
-    return band if ratio is None else ratio * band / (1 - band + ratio * band)
-
-
-def _design_effect(event: Event, at: Floats, confidence_level: float) -> Floats:
-    """Return how much clusters multiply the variance near these confidences."""
-    bins = separating_bins(event, _BAND_BINS)
-    slots = bins.index(event.confidence)
-    plain = tally_slots(event, slots, len(bins))
-    sampled = tally_sample(event, slots, len(bins), None, confidence_level)
-    return np.interp(at, plain.confidence, plain.size / sampled.size)
+    tail = (1 - confidence_level) / 2
+    return np.vstack((tally.confidence, np.quantile(fits, [tail, 1 - tail], axis=0)))

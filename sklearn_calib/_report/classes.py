@@ -1,5 +1,7 @@
 """Look beyond the top label: at each class, and at each row's second choice."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .._arrays.blocks import map_blocks, split_rows
@@ -8,11 +10,43 @@ from .._inputs.groups import plain_names
 from .._inputs.predictions import Predictions
 from .._metrics.classes import judge_classes
 from .._metrics.rows import Event
-from .records import ClassFinding
-from .verdicts import Standard
+from .records import ClassFinding, Judgement, Verdict
+from .verdicts import Standard, judge
 
 
-def worst_classes(predictions: Predictions, standard: Standard) -> list[ClassFinding]:
+def n_class_tests(predictions: Predictions, confidence: str) -> int:
+    """Count the tests that `add_classes` makes, of classes and of second choice."""
+    if len(predictions.classes) > 2:
+        return 2
+    if predictions.is_multilabel:
+        return 1
+    # Answers have no classes, and the positive class of two is the event itself.
+    return int(confidence == "top_label" and not predictions.are_answers)
+
+
+def add_classes(
+    predictions: Predictions, confidence: str, pooled: Verdict, standard: Standard
+) -> tuple[Verdict, list[ClassFinding], Judgement | None]:
+    """Return the model's verdict, its faulty classes, and how its second choice does.
+
+    `pooled` is the verdict on all rows together. A class's proven fault overrules it.
+    """
+    n_tests = n_class_tests(predictions, confidence)
+    if not n_tests:
+        is_off = pooled in ("miscalibrated", "negligible") and confidence == "positive"
+        alone = replace(standard, share=1.0)
+        return pooled, _worst_classes(predictions, alone) if is_off else [], None
+    classes, second = _worst_classes(predictions, standard), None
+    if n_tests == 2:
+        (second,) = judge(_runner_up(predictions), "positive", standard)
+    verdicts = {each.verdict for each in (*classes, second) if each}
+    if "miscalibrated" in verdicts:
+        return "miscalibrated", classes, second
+    is_negligible = "negligible" in verdicts and pooled == "calibrated"
+    return "negligible" if is_negligible else pooled, classes, second
+
+
+def _worst_classes(predictions: Predictions, standard: Standard) -> list[ClassFinding]:
     """Return the classes that the test rejects, the worst for its size first."""
     judged = judge_classes(predictions, standard.confidence_level)
     names = plain_names(predictions.class_names)
@@ -38,7 +72,7 @@ def worst_classes(predictions: Predictions, standard: Standard) -> list[ClassFin
     return sorted(found, key=lambda entry: entry.verdict == "negligible")
 
 
-def runner_up(predictions: Predictions) -> Event:
+def _runner_up(predictions: Predictions) -> Event:
     """Return the event "the second most probable class was the true one".
 
     A fault there is spread thinly over all classes, where none of their tests sees it.

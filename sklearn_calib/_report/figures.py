@@ -1,4 +1,4 @@
-"""Compute the figures of all rows together. Each function gives some of `Findings`."""
+"""Compute the figures of all rows together."""
 
 from typing import Any
 
@@ -18,8 +18,10 @@ from .._uncertainty.significance import binned_test
 from .records import (
     CONFIDENT,
     THIN,
+    BinnedFigures,
     JudgedError,
     RiskEstimate,
+    RiskFigures,
     ThinBin,
     TopLabel,
     Verdict,
@@ -28,21 +30,21 @@ from .records import (
 from .verdicts import Standard, direction
 
 
-def risk_figures(event: Event, standard: Standard, is_rejected: bool) -> dict[str, Any]:
-    """Return what the validation of a risk model reports."""
-    figures = {}
-    for metric in ("oe_ratio", "slope", "intercept"):
+def risk_figures(event: Event, standard: Standard, is_rejected: bool) -> RiskFigures:
+    """Return the figures of a risk model. Only a rejected one has a faulty slope."""
+
+    def estimate(metric: str) -> RiskEstimate:
         found = risk_interval(event, metric, standard.confidence_level)
-        figures[metric] = RiskEstimate(
-            *map(finite, (found.estimate, found.low, found.high))
-        )
-    spread = _spread(figures["slope"]) if is_rejected else None
-    return figures | {"spread": spread, "auc": _auc(event)}
+        return RiskEstimate(*map(finite, (found.estimate, found.low, found.high)))
+
+    ratio, slope, intercept = map(estimate, ("oe_ratio", "slope", "intercept"))
+    spread = _spread(slope) if is_rejected else None
+    return RiskFigures(ratio, slope, intercept, spread, _auc(event))
 
 
 def top_label_figures(
     rows: Rows, standard: Standard, is_rejected: bool
-) -> dict[str, Any]:
+) -> tuple[TopLabel, TopLabel]:
     """Set confidence in the top label against accuracy, overall and when it is high."""
     top = rows.event("top_label").counted()
 
@@ -56,7 +58,7 @@ def top_label_figures(
         return TopLabel(_mass(part) / _mass(top), confidence, accuracy, way)
 
     confident = top.take(top.confidence >= CONFIDENT - EDGE_SLACK)
-    return {"top_label": compare(top), "confident": compare(confident)}
+    return compare(top), compare(confident)
 
 
 def binned_figures(
@@ -66,8 +68,8 @@ def binned_figures(
     options: dict[str, Any],
     n_draws: int,
     random: Random,
-) -> dict[str, Any]:
-    """Return the errors on the user's bins, and what those bins are."""
+) -> BinnedFigures:
+    """Return the errors on the bins that `options`, those of the ECE, ask for."""
     n_bins, strategy, debias = (options[k] for k in ("n_bins", "strategy", "debias"))
     event = rows.event(options["confidence"]).counted()
     binning = check_binning(n_bins, strategy)
@@ -78,19 +80,19 @@ def binned_figures(
         float(values[0]) for values in (ece.estimate, ece.low, ece.high)
     )
     class_bins = n_bins if bins.span_unit_interval else len(bins)
-    return {
-        "n_bins": len(bins),
-        "strategy": "given" if np.ndim(n_bins) else strategy,
-        "debias": bool(debias),
-        "ece": JudgedError(estimate, low, high, test.noise_floor, test.pvalue, verdict),
-        "classwise_ece": classwise_ece_of(rows, class_bins, strategy, debias=debias),
-        "thin_bins": [
+    return BinnedFigures(
+        n_bins=len(bins),
+        strategy="given" if np.ndim(n_bins) else strategy,
+        debias=bool(debias),
+        ece=JudgedError(estimate, low, high, test.noise_floor, test.pvalue, verdict),
+        classwise_ece=classwise_ece_of(rows, class_bins, strategy, debias=debias),
+        thin_bins=[
             ThinBin(
                 float(bins.edges[i]), float(bins.edges[i + 1]), float(tally.mass[i])
             )
             for i in np.flatnonzero((tally.mass > 0) & (tally.size < THIN))
         ],
-    }
+    )
 
 
 def _spread(slope: RiskEstimate) -> str | None:

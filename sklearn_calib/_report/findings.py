@@ -15,12 +15,12 @@ from .._metrics.rows import Rows
 from .._metrics.selective import errors_of
 from .._uncertainty.interval import score_interval
 from .._uncertainty.subgroups import search_subgroups
-from .classes import runner_up, worst_classes
+from .classes import add_classes, n_class_tests
 from .column_order import better_order
 from .figures import binned_figures, risk_figures, top_label_figures
 from .groups import Groups, judge_groups
 from .records import Estimate, Findings, Name, SubgroupFinding
-from .verdicts import Standard, direction, judge, worst_verdict
+from .verdicts import Standard, direction, judge
 
 _CLASSES_NAMED = 5
 
@@ -37,35 +37,21 @@ def examine(
     """Return the findings on checked input. `options` are those of the ECE."""
     predictions, confidence = rows.predictions, rows.resolve(options["confidence"])
     rows.load(confidence, "top_label", "surprise", "squared_error")
-    event, names = (
-        rows.event(confidence).counted(),
-        plain_names(predictions.class_names),
-    )
-    is_one_event = predictions.are_answers or (
-        confidence == "positive" and len(names) == 2 and not predictions.is_multilabel
-    )
-    has_runner_up = len(predictions.classes) > 2
-    parts = not is_one_event, has_runner_up, groups is not None, features is not None
-    overall, part = standard.divide(sum(parts))
+    event = rows.event(confidence).counted()
+    names = plain_names(predictions.class_names)
+    n_parts = n_class_tests(predictions, confidence)
+    n_parts += (groups is not None) + (features is not None)
+    overall, part = standard.divide(n_parts)
 
     (whole,) = judge(event, confidence, overall)
     is_rejected = overall.rejects(whole.pvalue)
-    second = (
-        judge(runner_up(predictions), "positive", part)[0] if has_runner_up else None
-    )
-    classes, verdict = [], whole.verdict
-    if not is_one_event:
-        classes = worst_classes(predictions, part)
-        verdict = worst_verdict(verdict, [e.verdict for e in (*classes, second) if e])
-    elif is_rejected and not predictions.are_answers:
-        # The positive class is the event itself, so this is no further test.
-        classes = worst_classes(predictions, standard)
-
+    verdict, classes, second = add_classes(predictions, confidence, whole.verdict, part)
     accuracy, brier, nll = (
         Estimate(**vars(score_interval(rows, metric, standard.confidence_level)))
         for metric in ("accuracy", "brier", "nll")
     )
     chance, (aurc, excess_aurc) = base_rate_score(rows, "brier"), areas(errors_of(rows))
+    top_label, confident = top_label_figures(rows, standard, is_rejected)
     is_of_class = confidence == "positive" and not predictions.is_multilabel
     return Findings(
         **vars(replace(whole, verdict=verdict, n_rows=len(rows))),
@@ -83,9 +69,10 @@ def examine(
         base_rate_brier=chance,
         aurc=aurc,
         excess_aurc=excess_aurc,
-        **risk_figures(event, standard, is_rejected),
-        **top_label_figures(rows, standard, is_rejected),
-        **binned_figures(rows, verdict, standard, options, n_draws, random),
+        **vars(risk_figures(event, standard, is_rejected)),
+        top_label=top_label,
+        confident=confident,
+        **vars(binned_figures(rows, verdict, standard, options, n_draws, random)),
         column_order=_column_order(rows, brier, chance, names),
         runner_up=second,
         worst_classes=classes[:_CLASSES_NAMED],

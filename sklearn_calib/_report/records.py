@@ -132,7 +132,31 @@ class GroupFinding(Judgement):
 
 
 @dataclass(frozen=True)
-class Findings(Judgement):
+class RiskFigures:
+    """What the validation of a risk model reports."""
+
+    oe_ratio: RiskEstimate | None
+    slope: RiskEstimate | None
+    intercept: RiskEstimate | None
+    #: What is wrong with the slope, if anything.
+    spread: str | None
+    auc: float | None
+
+
+@dataclass(frozen=True)
+class BinnedFigures:
+    """The errors on the user's bins, and what those bins are."""
+
+    n_bins: int
+    strategy: str
+    debias: bool
+    ece: JudgedError
+    classwise_ece: float
+    thin_bins: list[ThinBin]
+
+
+@dataclass(frozen=True)
+class Findings(BinnedFigures, RiskFigures, Judgement):
     """Everything that a report says."""
 
     #: The verdict on all rows together, before the classes have their say.
@@ -145,27 +169,15 @@ class Findings(Judgement):
     confidence: str
     #: None unless the confidence is that of one class.
     pos_label: Name | None
-    n_bins: int
-    strategy: str
-    debias: bool
     confidence_level: float
-    oe_ratio: RiskEstimate | None
-    slope: RiskEstimate | None
-    intercept: RiskEstimate | None
-    #: What is wrong with the slope, if anything.
-    spread: str | None
-    auc: float | None
     accuracy: Estimate
     brier: Estimate
     nll: Estimate
     base_rate_brier: float
-    ece: JudgedError
-    classwise_ece: float
     aurc: float
     excess_aurc: float
     top_label: TopLabel
     confident: TopLabel
-    thin_bins: list[ThinBin]
     #: The class that each column seems to belong to, if that is not its own.
     column_order: list[Name] | None
     #: On the second most probable class; None for two classes.

@@ -89,13 +89,6 @@ def judge(
     return list(map(judgement, range(len(n_rows))))
 
 
-def worst_verdict(whole: Verdict, classes: list[Verdict | None]) -> Verdict:
-    """Return the verdict on the model: a proven fault of a class is the model's."""
-    if "miscalibrated" in classes:
-        return "miscalibrated"
-    return "negligible" if "negligible" in classes and whole == "calibrated" else whole
-
-
 def direction(predicted: float, observed: float, confidence: str) -> str:
     """Return the word for a gap, in the terms of a risk or of a confidence."""
     way = "over" if predicted > observed else "under"

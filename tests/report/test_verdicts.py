@@ -214,3 +214,11 @@ def test_features_are_searched():
     assert worst["direction"] == "under-predicts"
     assert worst["rule"] in str(report)
     assert "SubgroupScaler" in str(report)
+
+
+def test_a_label_that_is_never_given_is_left_alone():
+    data = populations.tags(300, 3)(np.random.default_rng(0))
+    data["y_true"] = np.where([True, False, True], data["y_true"], -1)
+    assert sc.calibration_report(**data, ignore_label=-1).to_dict()["n_rows"] == 600
+    drawn = sc.ReliabilityDisplay.from_predictions(**data, ignore_label=-1, classwise=3)
+    assert {curve.pos_label for curve in drawn.curves} == {0, 2}
