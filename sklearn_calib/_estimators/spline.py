@@ -7,7 +7,7 @@ import numpy as np
 from .._inputs.prior import Shares, check_prior
 from .._maps.held_out import HeldOut
 from .._maps.spline import SplineMap
-from .._wrapping.classifiers import Classifier
+from .._wrapping.nesting import Classifier
 from .._wrapping.prefit import Prefit
 from .scaler import ResponseMethod, Scaler
 

@@ -104,7 +104,8 @@ def _fit_curve(cells: Cells, start: Start) -> tuple[Floats, Floats]:
     rate = np.average(frequencies, weights=weights)
     signal = np.average((frequencies - rate) * cells.ranks, weights=weights)
     if signal <= 1e-9 * rate * (1 - rate):
-        return np.array([-1.0, 1.0]), np.diff(start.give_up()[1]).repeat(2)
+        flat = np.diff(start.give_up()[1]).repeat(len(x))
+        return _rising_levels(cells, flat, start.scale)
     expected = expit([-x, x]) @ weights
     if not start.has_clear_bias(expected, weights @ variance_of(x)).any():
         return _rising_levels(cells, _average_fits(cells, _LINE_WIDTHS), start.scale)

@@ -14,9 +14,11 @@ from .start import Start
 
 # A finite stand-in for -inf, which would turn a row of weight 0 into NaN.
 _IMPOSSIBLE = -1e4
+# A class that is absent where fewer rows than this were expected is just rare.
+_MISSED = 0.1
 # With its pieces, a block of this many values stays in the cache. A matrix product
 # needs a few hundred samples to run at full speed.
-_BLOCK_VALUES, _MIN_BLOCK_SAMPLES = 2**16, 256
+_BLOCK_VALUES, _MIN_BLOCK_SAMPLES = 2**15, 256
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Block:
     true_entries: Integers
     weights: Floats
     summaries: Floats | None = None
-    #: The temperature's probabilities of the classes that no sample has.
+    #: The temperature's probabilities of the classes that have been left out.
     imputed: Floats | None = None
 
 
@@ -40,11 +42,11 @@ def read_blocks(
     """Return the samples. `split` gives the inputs and the rest of scaled logits."""
     problem = start.problem
     step = max(_BLOCK_VALUES // len(start.counts), _MIN_BLOCK_SAMPLES)
-    spans = [
-        slice(first, min(first + step, span.stop))
-        for span in split_rows(problem.logits.scores)
-        for first in range(span.start, span.stop, step)
-    ]
+    spans: list[slice] = []
+    for span in split_rows(problem.logits.scores):
+        n_parts = max((span.stop - span.start) // step, 1)
+        ends = np.linspace(span.start, span.stop, n_parts + 1, dtype=int).tolist()
+        spans += map(slice, ends, ends[1:])
 
     def read(span: slice) -> Block:
         logits = to_host(problem.logits.read(span, 1 / start.scale.temperature))
@@ -59,10 +61,10 @@ def read_blocks(
 
 
 def add_up(visit: Callable[[Block], Iterable[Any]], blocks: list[Block]) -> list[Any]:
-    """Return the sum over the blocks, in float64, of each array that `visit` gives."""
+    """Return the sum over the blocks of each array that `visit` gives."""
 
     def add(share: list[Block]) -> list[Any]:
-        sums = [np.array(array, np.float64) for array in visit(share[0])]
+        sums = [np.array(array) for array in visit(share[0])]
         for block in share[1:]:
             for total, array in zip(sums, visit(block), strict=True):
                 total += array
@@ -80,15 +82,28 @@ def beats_chance(blocks: list[Block], counts: Floats) -> bool:
 
     at_truth, by_class = add_up(visit, blocks)
     shares = counts / counts.sum()
-    return bool(at_truth - shares @ by_class > 1e-6 * counts @ (1 - shares))
+    return bool(at_truth - shares @ by_class > 1e-5 * counts @ (1 - shares))
+
+
+def has_mistakes(blocks: list[Block], counts: Floats) -> bool:
+    """Tell whether some sample is mistaken for a class that other samples have.
+
+    If none is, they cannot show how sure to be, and a map would sharpen without end.
+    """
+    present = slice(None) if counts.all() else counts > 0
+    return any(
+        block.weights
+        @ (block.x[present].max(axis=0) > block.x.take(block.true_entries))
+        for block in blocks
+    )
 
 
 class Likelihood:
     """The sum of the samples' weighted losses, as a function of a map's coefficients.
 
-    The samples say nothing of a class that they lack. So that it is not pushed to 0,
-    its probability at the `origin`, where the search starts, counts as that share of
-    each label.
+    The samples say nothing of a class that has been left out of them. So that it is not
+    pushed to 0, its probability at the `origin`, where the search starts, counts as
+    that share of each label.
     """
 
     def __init__(
@@ -100,16 +115,11 @@ class Likelihood:
     ) -> None:
         self.blocks, self.expand = blocks, expand
         self.origin, self.start = origin, start
-        # Without intercepts, no class can be singled out.
-        is_absent = (start.counts == 0) & (origin.intercept is not None)
-        self.absent = absent = np.flatnonzero(is_absent)
         self.dtype = blocks[0].x.dtype
-        if len(absent):
-            rounded = self._cast(origin)
-            self.blocks = [
-                replace(b, imputed=self._forward(b, rounded, expand(b))[0][absent])
-                for b in blocks
-            ]
+        self.absent: Integers = np.arange(0)
+        # Without intercepts, no class can be singled out.
+        if origin.intercept is not None and not start.counts.all():
+            self._impute()
 
     def __call__(self, coefficients: Coefficients) -> tuple[float, Coefficients]:
         """Return the loss and its gradient."""
@@ -141,6 +151,16 @@ class Likelihood:
             return visit(block, inputs, self._forward(block, rounded, inputs)[0])
 
         return add_up(prepare, self.blocks)
+
+    def _impute(self) -> None:
+        (expected,) = self.at_origin(lambda block, _, proba: [proba @ block.weights])
+        self.absent = np.flatnonzero((self.start.counts == 0) & (expected > _MISSED))
+        origin, blocks = self._cast(self.origin), self.blocks
+        imputed = (self._forward(b, origin, self.expand(b))[0] for b in blocks)
+        self.blocks = [
+            replace(block, imputed=proba[self.absent])
+            for block, proba in zip(blocks, imputed, strict=True)
+        ]
 
     def _cast(self, coefficients: Coefficients) -> Coefficients:
         return coefficients.convert(lambda array: array.astype(self.dtype, copy=False))

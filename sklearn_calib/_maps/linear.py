@@ -19,7 +19,7 @@ from .._inputs.logits import log_softmax
 from .base import Map
 from .coefficients import Coefficients, Inputs, split_lowest
 from .held_out import HeldOut, Scores
-from .likelihood import Block, Likelihood, beats_chance, read_blocks
+from .likelihood import Block, Likelihood, beats_chance, has_mistakes, read_blocks
 from .moments import Moments, remove_clear_biases
 from .solver import Width
 from .start import Start, prior_shift
@@ -61,10 +61,10 @@ class LinearMap(Map):
         if not start.is_final:
             with without_blas_threads():
                 blocks = read_blocks(start, partial(_split, full=full))
-                if beats_chance(blocks, start.counts):
-                    coef, intercept, width = _fit(blocks, start, widths, full)
-                else:
+                if not beats_chance(blocks, start.counts):
                     scale, intercept = start.give_up()
+                elif has_mistakes(blocks, start.counts):
+                    coef, intercept, width = _fit(blocks, start, widths, full)
         penalty = 1 / (n_rows * width**2) if alpha == "auto" else alpha
         return cls(
             scale, coef, intercept + prior_shift(start.counts, prior), float(penalty)

@@ -18,7 +18,14 @@ from .._inputs.logits import log_softmax
 from .base import Map
 from .coefficients import LOWEST_INPUT, Coefficients, Inputs, split_lowest
 from .held_out import HeldOut, Scores
-from .likelihood import Block, Likelihood, add_up, beats_chance, read_blocks
+from .likelihood import (
+    Block,
+    Likelihood,
+    add_up,
+    beats_chance,
+    has_mistakes,
+    read_blocks,
+)
 from .moments import Moments, remove_clear_biases
 from .solver import Width
 from .start import Start, prior_shift
@@ -80,8 +87,10 @@ class MulticlassSpline(Map):
         identity = _identity(len(start.counts), keep_order)
         found, scale = identity.convert(np.array), start.scale
         if start.is_final:
-            pass
-        elif keep_order or beats_chance(blocks, start.counts):
+            return cls(scale, knots, limits, found)
+        if not (keep_order or beats_chance(blocks, start.counts)):
+            scale, found.intercept = start.give_up()
+        elif has_mistakes(blocks, start.counts):
             likelihood = Likelihood(
                 blocks,
                 lambda block: _inputs(block.x, knots, block.summaries, identity),
@@ -90,8 +99,6 @@ class MulticlassSpline(Map):
             )
             found, _ = fit_terms(likelihood, _terms(likelihood))
             found.shared = found.shared @ standardise
-        else:
-            scale, found.intercept = start.give_up()
         return cls(scale, knots, limits, found)
 
     def transform(self, scores: Scores, span: slice) -> Array:

@@ -72,7 +72,8 @@ class BlockDiagonal:
 
         def invert(stack: Floats, added: Floats) -> Floats:
             total = stack + added[:, :, None] * np.eye(stack.shape[1])
-            return 1 / total if stack.shape[1] == 1 else np.linalg.inv(total)
+            inverse = 1 / total if stack.shape[1] == 1 else np.linalg.inv(total)
+            return inverse.astype(added.dtype)
 
         return BlockDiagonal(list(map(invert, self.stacks, self.split(diagonal))))
 
@@ -95,9 +96,9 @@ class _Memory:
 
     def assume(self, prior: Prior) -> None:
         """Take the prior's present widths."""
-        self.precision = prior.precision()
+        self.precision = prior.precision().astype(self.dtype)
         self.covariance = self.curvature.inverse_with(self.precision)
-        self.n_determined = self.determined().sum() + 1
+        self.n_determined = float(self.determined().sum()) + 1
 
     def determined(self) -> Floats:
         """Return the share of each parameter's prior variance that the data remove."""
@@ -106,7 +107,7 @@ class _Memory:
     def remember(self, step: Floats, change: Floats) -> None:
         """Note how the gradient of the NLL changed over a step."""
         if step @ change > 0:
-            self.history.append(np.array([step, change], self.dtype))
+            self.history.append(np.array([step, change]))
 
     def solve(self, vector: Floats) -> Floats:
         """Return the inverse Hessian times `vector`, by the two-loop recursion."""
@@ -140,7 +141,7 @@ def minimise(
     `curvature` is near its Hessian at 0, where the search starts. It stops when a
     step promises under `tolerance` nats for each parameter that the data determine.
     """
-    point = np.zeros(len(prior.groups))
+    point = np.zeros(len(prior.groups), dtype)
     loss, gradient = nll(point)
     memory = _Memory(curvature, prior, dtype)
     updates_left = 0 if prior.is_fixed.all() else _WIDTH_UPDATES
@@ -156,7 +157,7 @@ def minimise(
             return point + step
         for _ in range(_MAX_RETREATS):
             new_loss, new_gradient = nll(point + step)
-            if new_loss + (memory.precision * step) @ (point + step / 2) < loss:
+            if new_loss + float((memory.precision * step) @ (point + step / 2)) < loss:
                 break
             step /= 5
         else:

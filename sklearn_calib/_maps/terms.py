@@ -89,7 +89,7 @@ class ClassCurves(Term):
     ) -> None:
         self.centre, self.shapes = moments.centre, shapes
         self.widths, self.groups = widths, groups
-        self.curvature = shapes.T @ moments.scatter @ shapes
+        self.curvature = _in_shapes(moments.scatter, shapes)
 
     def add(self, values: Floats, to: Coefficients) -> None:
         slopes = (values - values.mean(axis=0)) @ self.shapes.T
@@ -126,13 +126,19 @@ class SharedCurve(Term):
         self, moments: Moments, shapes: Floats, widths: Sequence[Width], groups: Any
     ) -> None:
         self.shapes, self.widths, self.groups = shapes, widths, groups
-        self.curvature = (shapes.T @ moments.shared @ shapes)[None]
+        self.curvature = _in_shapes(moments.shared[None], shapes)
 
     def add(self, values: Floats, to: Coefficients) -> None:
         to.shared += (self.shapes @ values[0]).reshape(to.shared.shape)
 
     def gradient(self, by: Coefficients) -> Floats:
         return by.shared.ravel() @ self.shapes
+
+
+def _in_shapes(hessians: Floats, shapes: Floats) -> Floats:
+    """Return Hessians by the columns of `shapes`, kept positive despite rounding."""
+    values, vectors = np.linalg.eigh(shapes.T @ hessians @ shapes)
+    return (vectors * np.abs(values)[:, None, :]) @ vectors.mT
 
 
 def fit_terms(
@@ -142,25 +148,27 @@ def fit_terms(
     curvature = BlockDiagonal([term.curvature for term in terms])
 
     def coefficients(point: Floats) -> Coefficients:
-        found = likelihood.origin.convert(lambda array: array.astype(np.float64))
+        found = likelihood.origin.convert(lambda array: array.astype(point.dtype))
         for term, values in zip(terms, curvature.split(point), strict=True):
             term.add(values, found)
         return found
 
     def nll(point: Floats) -> tuple[float, Floats]:
         loss, by = likelihood(coefficients(point))
-        return loss, np.concatenate([term.gradient(by) for term in terms], axis=None)
+        gradients = [term.gradient(by) for term in terms]
+        return loss, np.concatenate(gradients, axis=None, dtype=point.dtype)
 
     widths: list[Width] = []
     groups = []
     for term in terms:
-        groups.append(np.full(term.curvature.shape[:2], len(widths)) + term.groups)
+        groups.append(
+            np.full(term.curvature.shape[:2], len(widths) + term.groups, np.int8)
+        )
         widths += term.widths
-    prior = Prior(widths, np.concatenate(groups, axis=None, dtype=np.int8))
-    del groups
+    prior = Prior(widths, np.concatenate(groups, axis=None))
     tolerance = _tolerance(likelihood.start.counts, prior)
     point = minimise(nll, curvature, prior, likelihood.dtype, tolerance)
-    return coefficients(point), prior.widths
+    return coefficients(point.astype(np.float64)), prior.widths
 
 
 def _tolerance(counts: Floats, prior: Prior) -> float:

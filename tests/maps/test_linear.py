@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from sklearn.linear_model import LogisticRegression
 
@@ -40,6 +41,31 @@ def test_unpenalised_maps_are_platt_beta_and_dirichlet(scaler, k):
         .predict_proba(features)
     )
     assert_allclose(fitted.predict_proba(logits), expected, atol=3e-3)
+
+
+@both
+def test_a_fixed_alpha_minimises_the_objective_in_the_manual(scaler):
+    (y, logits), alpha, k = distorted(300, 3), 0.01, 3
+    fitted = fit(scaler, logits, y, alpha=alpha)
+    x = log_softmax(logits / fitted.temperature_, axis=1)
+    variances = np.exp(x) * (1 - np.exp(x))
+    centres = variances.T @ x / variances.sum(axis=0)[:, None]
+    used = np.eye(k) if scaler is sc.VectorScaler else np.ones((k, k))
+
+    def unpack(point):
+        return used * point[k:].reshape(k, k), point[:k]
+
+    def objective(point):
+        coef, intercept = unpack(point)
+        departures = coef - np.eye(k) * np.trace(coef) / k
+        biases = intercept + (departures * centres).sum(axis=1)
+        ridges = np.where(np.eye(k), 4, 20 + 2 * k)
+        nll = -log_softmax(x @ coef.T + intercept, axis=1)[np.arange(300), y].mean()
+        return nll + alpha / 2 * (biases @ biases + (ridges * departures**2).sum())
+
+    coef, intercept = unpack(minimize(objective, np.zeros(k + k * k), tol=1e-8).x)
+    expected = softmax(x @ coef.T + intercept, axis=1)
+    assert_allclose(fitted.predict_proba(logits), expected, atol=1e-3)
 
 
 @both

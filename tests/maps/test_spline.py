@@ -147,3 +147,29 @@ def test_a_refit_may_change_the_number_of_classes():
 def test_keep_predictions_must_be_a_flag():
     with pytest.raises(ValueError, match="keep_predictions must be True or False"):
         fit(*make_logits(20, 2)[::-1], keep_predictions="no")
+
+
+def test_votes_without_a_signal_get_the_base_rate():
+    votes, y = np.repeat([0, 0.2, 0, 0.2], [45, 46, 5, 4]), np.repeat([0, 1], [91, 9])
+    with pytest.warns(UserWarning, match="no better than chance"):
+        proba = fit(votes, y, "proba").predict_proba([0, 0.1, 0.2, 1])
+    assert_allclose(proba[:3, 1], 0.09, atol=0.001)
+    assert 0.09 < proba[3, 1] < 0.11
+
+
+@pytest.mark.parametrize(
+    ("name", "free", "kept"),
+    [
+        ("cifar100_repvgg", 0.818, 0.821),
+        ("cifar100_vgg19", 1.085, 1.088),
+        ("cifar10_vgg16", 0.177, 0.179),
+        ("news20", 0.304, 0.310),
+    ],
+)
+def test_held_out_nll_on_real_predictions(real, name, free, kept):
+    data = real(name)
+    kind = "logits" if "logits" in data else "proba"
+    X, y = data[kind], data["y"]
+    for keep, target in [(False, free), (True, kept)]:
+        fitted = fit(X[::2], y[::2], kind, keep_predictions=keep)
+        assert -sc.nll_scorer(fitted, X[1::2], y[1::2]) <= 1.005 * target
