@@ -124,7 +124,9 @@ class Cell:
         The coverage is NaN for a metric whose true value is not computed here.
         """
         a, b = self.true, self.stated
-        of_a, of_b = (true_values(p, self.true).get(metric, np.nan) for p in (a, b))
+        # With two classes, a logistic recalibration restores the true probabilities.
+        known = "nll" if (metric, self.k) == ("miscalibration", 2) else metric
+        of_a, of_b = (true_values(p, self.true).get(known, np.nan) for p in (a, b))
         truth = of_b - of_a
         if against_twin:
             noise = np.random.default_rng(1).normal(0, 0.3, (2, *b.shape))

@@ -56,15 +56,14 @@ def draw_residuals(
     sampled = with_same_residuals(event, outcome_ratio(event))
     factor = 1.0
     if sampled is not event or event.clusters is not None:
-        factor = widening(sampled, bins)
+        factor = widening(sampled, bins.index(event.confidence), len(bins))
     for residuals in _draw_independently(sampled, slots, n_slots, n_draws, random):
         yield residuals * factor
 
 
-def widening(sampled: Event, bins: Bins) -> float:
-    """Return how much noisier the bins are than independent draws of their rows."""
-    slots = bins.index(sampled.confidence)
-    real, drawn = (t(sampled, slots, len(bins)) for t in (tally_sample, tally_slots))
+def widening(sampled: Event, slots: Integers, n_slots: int) -> float:
+    """Return how much noisier the slots are than independent draws of their rows."""
+    real, drawn = (t(sampled, slots, n_slots) for t in (tally_sample, tally_slots))
     variance = drawn.confidence * (1 - drawn.confidence)
     real_noise, drawn_noise = (
         np.sqrt(tally.sums[1] * variance).sum() for tally in (real, drawn)

@@ -142,10 +142,6 @@ def calibration_slope(
     calibration_intercept : Whether the probabilities are too high or too low.
     calibration_interval : Its limits, with ``metric="slope"``.
 
-    References
-    ----------
-    Cox, Biometrika 45, 1958.
-
     Examples
     --------
     Odds of 9 to 1 were stated where 3 to 1 are right, so the log-odds should be halved:

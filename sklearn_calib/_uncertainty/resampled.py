@@ -128,7 +128,7 @@ def _draw_classwise(
 
     def visit(_: int, event: Event) -> float:
         sampled = with_same_residuals(event, outcome_ratio(event))
-        return widening(sampled, binning.bins_for(event.confidence, event.weights))
+        return widening(sampled, bin_rows(event, binning), binning.n_bins)
 
     factors = np.array(map_classes(visit, predictions))[:, None]
     return (batch * factors for batch in draws)

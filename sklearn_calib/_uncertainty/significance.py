@@ -31,7 +31,8 @@ class CalibrationTest(Stored):
     pvalue : float
         How often a calibrated model would score at least as badly.
     noise_floor : float
-        What a calibrated model would score on average: 1 for the combined test.
+        What a calibrated model would score on average. For the combined test it is 1,
+        the mean of ``-ln`` of a uniform p-value.
 
     Examples
     --------

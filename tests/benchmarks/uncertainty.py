@@ -40,7 +40,7 @@ def tabulate(columns, measure):
 
 
 def percent(value):
-    return f"{100 * value:.1f}"
+    return "-" if np.isnan(value) else f"{100 * value:.1f}"
 
 
 def intervals():
@@ -63,14 +63,13 @@ def tests():
 def comparisons():
     def measure(cell):
         def rates(metric):
-            covers, detects = cell.comparison(metric, DRAWS)
             false = cell.comparison(metric, DRAWS, against_twin=True)[1]
-            return [rate for rate in (covers, detects, false) if not np.isnan(rate)]
+            return " / ".join(map(percent, (*cell.comparison(metric, DRAWS), false)))
 
-        return [" / ".join(map(percent, rates(metric))) for metric in ALL_COMPARISONS]
+        return [rates(metric) for metric in ALL_COMPARISONS]
 
-    columns = [f"{metric}: covers / detects / false alarms" for metric in COMPARISONS]
-    tabulate([*columns, "miscalibration: detects / false alarms"], measure)
+    columns = [f"{m}: covers / detects / false alarms" for m in ALL_COMPARISONS]
+    tabulate(columns, measure)
 
 
 def power():

@@ -6,7 +6,7 @@ from scipy.special import expit, softmax
 from scipy.stats import binom
 
 import sklearn_calib as sc
-from sklearn_calib._inputs.predictions import check_predictions
+from sklearn_calib._inputs.arguments import check_predictions
 from sklearn_calib._metrics.bins import check_binning
 from sklearn_calib._metrics.rows import Event
 from sklearn_calib._uncertainty.binned import binned_errors, error_limits

@@ -164,3 +164,9 @@ def test_a_classwise_test_out_of_proportion_is_refused(options, message):
         sc.calibration_test(
             range(20), proba, labels=range(50_000), metric="classwise_ece", **options
         )
+
+
+def test_edges_need_only_hold_the_stated_confidences():
+    y, p = Y == 0, 0.3 + PROBA[:, 0] / 5
+    options = {"n_bins": [0.3, 0.4, 0.5], "sample_weight": np.where(y, 1, 20)}
+    assert sc.calibration_test(y, p, **options).pvalue == 0.001
