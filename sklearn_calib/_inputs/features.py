@@ -13,7 +13,8 @@ MAX_FEATURES = 1000
 # scikit-learn's boosting takes 255 values of a feature, with one for all the others.
 _MAX_CATEGORIES = 250
 # A category with fewer rows joins the others. So a column of identifiers is ignored.
-_FEWEST_ROWS = 10
+# A short table needs fewer, since its rows may be counts that carry large weights.
+_FEWEST_ROWS, _SMALLEST_SHARE = 10, 0.005
 
 
 class Feature(TypedDict):
@@ -105,8 +106,9 @@ def _frequent_categories(column: Column) -> list[Any]:
     if not column.categories:
         return []
     counts = np.bincount(column.values[~np.isnan(column.values)].astype(np.intp))
+    fewest = min(_FEWEST_ROWS, _SMALLEST_SHARE * len(column.values))
     frequent = sorted(
-        np.flatnonzero(counts >= _FEWEST_ROWS),
+        np.flatnonzero(counts >= fewest),
         key=lambda code: (-counts[code], str(column.categories[code])),
     )
     return [column.categories[code] for code in frequent[:_MAX_CATEGORIES]]

@@ -36,14 +36,16 @@ class Table:
     def __init__(self, X: ArrayLike, name: str = "X") -> None:
         #: The name of the argument, for error messages.
         self.name = name
-        if nw.dependencies.is_into_series(X) and _is_numeric(X):
-            X = nw.from_native(X, series_only=True).to_frame()
+        series = nw.from_native(X, allow_series=True, pass_through=True)
+        # A lone column of strings is more likely to be texts than a feature.
+        if isinstance(series, nw.Series) and series.dtype not in (nw.String, nw.Object):
+            X = series.to_frame()
         frame = nw.from_native(X, eager_only=True, pass_through=True)
         self.has_names = isinstance(frame, nw.DataFrame)
         self._source: Any = frame if self.has_names else _as_matrix(X, name)
         self.n_rows, n_columns = self._source.shape
-        keys = frame.columns if self.has_names else range(n_columns)
-        self.names = [key if isinstance(key, str) else f"x{key}" for key in keys]
+        keys: Any = frame.columns if self.has_names else range(n_columns)
+        self.names = [f"x{key}" if isinstance(key, Real) else str(key) for key in keys]
 
     def column(self, position: int) -> Column:
         """Return the column at `position`."""
@@ -62,10 +64,6 @@ class Table:
             ) from error
 
 
-def _is_numeric(series: Any) -> bool:
-    return nw.from_native(series, series_only=True).dtype.is_numeric()
-
-
 def _as_matrix(X: ArrayLike, name: str) -> Any:
     """Return a 2-D array, or refuse what is not rows and columns."""
     if issparse(X):
@@ -77,7 +75,9 @@ def _as_matrix(X: ArrayLike, name: str) -> Any:
         matrix = np.where(X.mask, None, X.data)  # type: ignore[call-overload]
     else:
         matrix = to_host(X)
-    if matrix.ndim == 1 and all(isinstance(value, Real) for value in matrix[:10]):
+    if matrix.ndim == 1 and all(
+        isinstance(value, Real | np.bool_) for value in matrix[:10]
+    ):
         return matrix[:, None]
     if matrix.ndim != 2:
         shape = f" of shape {matrix.shape}" if matrix.ndim else ""
@@ -155,7 +155,7 @@ def _read_categories(known: ArrayLike, is_known: Flags) -> Column:
     if not is_known.any():
         return Column("category", np.full(len(is_known), np.nan))
     distinct, codes = number_values(as_column(known, "A column"))
-    categories = [_plain(value) for value in distinct.tolist()]
+    categories = list(map(_plain, distinct))
     return Column("category", _with_gaps(codes, is_known), categories)
 
 
@@ -178,5 +178,7 @@ def _on_local_clock(date: Any) -> Any:
 
 def _plain(value: Any) -> Any:
     """Return a category as a string or a number, which any Python can unpickle."""
+    if isinstance(value, np.datetime64):
+        value = value.astype("datetime64[us]")
     value = value.item() if isinstance(value, np.generic) else value
     return value if type(value) in (str, bool, int, float) else str(value)

@@ -60,11 +60,9 @@ class Outcomes:
 
     log_odds: Floats
     happened: Flags
-    #: Scaled so that their sum is the number of independent rows that they amount to.
+    #: These three are as in `copies.Observations`.
     weights: Floats
-    #: Codes from 0, equal for rows that must stay in one fold.
     units: Integers
-    #: How many times a row of the user's appears.
     repeats: float
 
     @property

@@ -1,7 +1,7 @@
 """The map that follows a spline with a correction from each row's features."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +11,6 @@ from .._arrays.blocks import stack_blocks
 from .._arrays.libraries import Array, Flags, Floats, to_device, to_host
 from .._arrays.rowwise import pick, row_max
 from .._inputs.logits import softmax
-from .._inputs.weights import effective_size
 from .base import Map
 from .boosting import (
     Correction,
@@ -20,6 +19,7 @@ from .boosting import (
     count_trees,
     fit_correction,
 )
+from .copies import find_observations
 from .held_out import HeldOut, Scores
 from .spline import SplineMap
 from .start import prior_shift
@@ -61,11 +61,8 @@ class SubgroupMap(Map):
         counts: Any = np.bincount(held_out.truth, weights, scores.n_classes)
         # Borrowed rows would teach the trees the subgroups of other labels.
         indices = np.flatnonzero(weights[: len(weights) - held_out.n_borrowed])
-        own = replace(held_out, weights=weights).take(indices)
-        corrections = [
-            fit_correction(outcomes, own.scores.features, is_category, rng)
-            for outcomes in _outcomes_by_class(own, _log_odds(logits[indices]))
-        ]
+        own, logits = held_out.take(indices), logits[indices]
+        corrections = _fit_corrections(own, weights[indices], logits, is_category, rng)
         return cls(spline, corrections, prior_shift(counts, prior))
 
     def transform(self, scores: Scores, span: slice) -> Array:
@@ -117,14 +114,22 @@ def _log_odds(logits: Floats) -> Floats:
     return np.clip(logit(corrected), -_SUREST, _SUREST)
 
 
-def _outcomes_by_class(held_out: HeldOut, log_odds: Floats) -> list[Outcomes]:
-    n_rows, repeats = len(log_odds), held_out.repeats
-    weights: Any = held_out.weights
-    weights = weights / weights.sum() * effective_size(weights, n_rows) / repeats
-    together: Any = held_out.source_rows if held_out.groups is None else held_out.groups
-    units = np.unique(together, return_inverse=True)[1]
-    first = held_out.scores.n_classes - log_odds.shape[1]
-    return [
-        Outcomes(column, held_out.truth == k, weights, units, repeats)
-        for k, column in enumerate(log_odds.T, first)
-    ]
+def _fit_corrections(
+    held_out: HeldOut,
+    weights: Floats,
+    logits: Floats,
+    is_category: Flags,
+    rng: np.random.Generator,
+) -> list[Correction | None]:
+    log_odds = _log_odds(logits)
+    # Rows without a mistake cannot show how sure to be: trees would only sharpen.
+    if (logits.argmax(axis=1) == held_out.truth).all():
+        return [None] * log_odds.shape[1]
+    indices, weights, units, repeats = find_observations(held_out, weights, log_odds)
+    features, truth = held_out.scores.features[indices], held_out.truth[indices]
+    first = logits.shape[1] - log_odds.shape[1]
+    by_class = (
+        Outcomes(column, truth == k, weights, units, repeats)
+        for k, column in enumerate(log_odds[indices].T, first)
+    )
+    return [fit_correction(each, features, is_category, rng) for each in by_class]

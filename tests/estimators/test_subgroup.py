@@ -17,7 +17,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 
 import sklearn_calib as sc
-from tests.subgroup_simulation import clustered, independent, patients
+from tests.subgroup_simulation import Draw, clustered, independent, patients
 
 
 @pytest.fixture
@@ -102,6 +102,29 @@ def test_repeated_folds_do_not_leak(rng):
     cv = RepeatedStratifiedKFold(n_splits=2, n_repeats=10, random_state=0)
     X = np.column_stack((draw.X, logit(draw.proba)))
     assert sc.SubgroupScaler(LogisticRegression(), cv=cv).fit(X, draw.y).n_trees_ == 0
+
+
+def test_copies_of_a_row_do_not_leak(rng):
+    draw = independent(rng, 300)
+    copies = Draw(*(a.repeat(20, axis=0) for a in (draw.y, draw.proba, draw.X)))
+    assert fit_draw(copies)[0].n_trees_ == 0
+
+
+def test_counts_of_equal_rows_are_people(rng):
+    """Four kinds of people, who differ in risk and not in score, by their outcome."""
+    X, y = np.array([[0, 0], [0, 1], [1, 0], [1, 1]] * 4), np.repeat([0, 1, 0, 1], 4)
+    counts = np.array([400, 400, 400, 150, 100, 100, 100, 350] + [100] * 4 + [400] * 4)
+    proba = np.repeat([0.3, 0.8], 8)
+    counted, table = fit_draw(Draw(y, proba, X), sample_weight=counts)
+    truth = [0.2, 0.2, 0.2, 0.7] * 2 + [0.8] * 8
+    assert_allclose(counted.predict_proba(table)[:, 1], truth, atol=0.05)
+    rows = rng.permutation(np.repeat(np.arange(16), counts))
+    listed = fit_draw(Draw(y[rows], proba[rows], X[rows]))[0]
+    assert_allclose(
+        listed.predict_proba(table), counted.predict_proba(table), atol=1e-6
+    )
+    huge = fit_draw(Draw(y, proba, X), sample_weight=counts * 1e6)[0]
+    assert_allclose(huge.predict_proba(table)[:, 1], truth, atol=0.02)
 
 
 def test_weights_count_and_their_scale_does_not(rng):

@@ -79,7 +79,7 @@ def test_every_library_gives_the_same_numbers(make):
 
 
 def test_rare_and_unseen_categories_are_one_more_category():
-    features = learn(pd.DataFrame({"site": ["b"] * 10 + ["a"] * 11 + ["rare"] * 9}))
+    features = learn(pd.DataFrame({"site": ["b"] * 10 + ["a"] * 2000 + ["rare"] * 9}))
     new = pl.DataFrame({"site": ["unseen", "b", "rare", "a", None]})
     assert_array_equal(read(new, features)[:, 0], [2, 1, 2, 0, np.nan])
 
@@ -131,6 +131,13 @@ def test_a_column_of_another_kind_is_refused_unless_it_is_empty():
             assert np.isnan(read(pd.DataFrame({"a": [empty]}), learn(old))).all()
 
 
+def test_categories_of_other_types_are_kept_as_text():
+    days, bands = pd.to_datetime(["2020-01-04"] * 10), pd.cut([25] * 10, [20, 30])
+    X = pd.DataFrame({"day": pd.Categorical(days), "band": bands})
+    categories = [feature["categories"] for feature in learn(X)]
+    assert categories == [["2020-01-04 00:00:00"], ["(20, 30]"]]
+
+
 def test_times_are_those_of_the_local_clock():
     X = pd.DataFrame({"at": [pd.Timestamp("1970-01-02 01:00", tz="Asia/Tokyo")]})
     for table in X, X.astype(object):
@@ -147,6 +154,7 @@ def test_times_are_those_of_the_local_clock():
         (pd.Series([3, 4], name="age"), [[3], [4]]),
         (pd.Series([3, 4]), [[3], [4]]),
         (np.array([3, 4]), [[3], [4]]),
+        (pd.Series([True] * 11 + [False] * 10), [[0]] * 11 + [[1]] * 10),
         ([[1]] * 11 + [["?"]] * 10, [[0]] * 11 + [[1]] * 10),
     ],
 )
