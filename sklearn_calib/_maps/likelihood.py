@@ -18,7 +18,7 @@ _IMPOSSIBLE = -1e4
 _MISSED = 0.1
 # With its pieces, a block of this many values stays in the cache. A matrix product
 # needs a few hundred samples to run at full speed.
-_BLOCK_VALUES, _MIN_BLOCK_SAMPLES = 2**15, 256
+_BLOCK_VALUES, _MIN_BLOCK_SAMPLES = 2**17, 256
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def add_up(visit: Callable[[Block], Iterable[Any]], blocks: list[Block]) -> list
                 total += array
         return sums
 
-    first, *others = map_shares(add, blocks)
+    first, *others = map_shares(add, blocks, heavy=True)
     return [sum(rest, total) for total, *rest in zip(first, *others, strict=True)]
 
 

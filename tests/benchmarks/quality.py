@@ -91,8 +91,8 @@ def compare(names, peers):
     header(f"{len(tasks)} tasks", "NLL", "on unseen tables", "Brier", "spline wins")
     for name, values in found.items():
         nll, brier = (values / found[BASELINE]).T
-        means = (f"{geometric_mean(v):.4f}" for v in (nll, nll[is_unseen], brier))
-        row(name, *means, f"{np.mean(spline < values[:, 0]):.1%}")
+        means = (f"{geometric_mean(v):.3f}" for v in (nll, nll[is_unseen], brier))
+        row(name, *means, f"{np.mean(spline < values[:, 0]):.0%}")
     over = spline / found["TemperatureScaler"][:, 0]
     print(
         f"\nSplineScaler is over 10% worse than TemperatureScaler on {sum(over > 1.1)} "
