@@ -8,8 +8,8 @@ from .._arrays.blocks import map_blocks, split_rows
 from .._arrays.libraries import to_host
 from .._inputs.groups import plain_names
 from .._inputs.predictions import Predictions
-from .._metrics.classes import judge_classes
 from .._metrics.rows import Event
+from .._uncertainty.classes import examine_classes
 from .records import ClassFinding, Judgement, Verdict
 from .verdicts import Standard, judge
 
@@ -48,8 +48,8 @@ def add_classes(
 
 def _worst_classes(predictions: Predictions, standard: Standard) -> list[ClassFinding]:
     """Return the classes that the test rejects, the worst for its size first."""
-    judged = judge_classes(predictions, standard.confidence_level)
     names = plain_names(predictions.class_names)
+    judged = examine_classes(predictions, standard.confidence_level)
     columns = np.argsort(-judged.excess, kind="stable").tolist()
     if len(names) == 2 and not predictions.is_multilabel:
         # The other class's error is the same one.
