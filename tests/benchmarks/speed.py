@@ -301,24 +301,6 @@ def estimators():
         estimators_on(n, k)
 
 
-def linear():
-    versus_header()
-    for n, k in [(5000, 10), (100_000, 10), (25_000, 100)]:
-        y, logits = make_logits(n, k, dtype=F32)
-        rng = np.random.default_rng(1)
-        logits = logits * rng.uniform(0.8, 1.25, k).astype(F32) + rng.normal(
-            size=k
-        ).astype(F32)
-        for scaler, method in [(sc.VectorScaler, "svs"), (sc.MatrixScaler, "sms")]:
-            others = {"probmetrics": peers.probmetrics_fit(method, y, logits)}
-            versus(
-                f"{scaler.__name__}.fit",
-                describe(n, k, F32),
-                partial(fit, logits, y, scaler),
-                others,
-            )
-
-
 def rendered(draw):
     def call():
         draw().figure_.canvas.draw()
@@ -435,4 +417,4 @@ def diagnostics():
 
 
 if __name__ == "__main__":
-    main(core, shapes, between, layouts, forms, estimators, linear, diagnostics)
+    main(core, shapes, between, layouts, forms, estimators, diagnostics)
