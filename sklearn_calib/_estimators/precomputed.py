@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
 
 from .._arrays.axes import as_rows
@@ -30,6 +30,7 @@ from .._inputs.layout import Arranged, Layout, arrange, check_layout
 from .._inputs.logits import Logits, lazy_probabilities, softmax
 from .._inputs.names import column_order
 from .._inputs.options import check_choice
+from .._inputs.origin import Origin
 from .._inputs.probabilities import as_scores, read_probabilities
 from .._wrapping.classifiers import Method, top_classes
 from .._wrapping.fitted import require_fitted
@@ -43,9 +44,10 @@ from .._wrapping.saved import (
     sample_of,
 )
 from .._wrapping.scores import as_columns
+from .accuracy import LayoutClassifierMixin
 
 
-class PrecomputedClassifier(Stored, ScoreReader, ClassifierMixin, BaseEstimator):
+class PrecomputedClassifier(Stored, ScoreReader, LayoutClassifierMixin, BaseEstimator):
     """Hand X back as its scores, so that saved outputs work wherever a classifier does.
 
     It has nothing to learn but its classes, so wrappers never cross-validate it. Its
@@ -258,7 +260,9 @@ class PrecomputedClassifier(Stored, ScoreReader, ClassifierMixin, BaseEstimator)
         check_choice("kind", self.kind, ("logits", "proba"))
         arranged, is_logits = self._arrange(X, y), self.kind == "logits"
         if self.multilabel:
-            given = label_names(arranged, self.classes)
+            # The scores may have a last axis of length 1 that the labels lack.
+            shape = tuple(as_numbers(X, "X").shape)
+            given = label_names(replace(arranged, origin=Origin(shape)), self.classes)
             order, width = np.arange(len(given)), len(given)
         else:
             given, _ = arranged.resolve(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.utils import get_tags
@@ -27,9 +27,10 @@ from .._wrapping.readers import read_sample, to_rows
 from .._wrapping.routing import route
 from .._wrapping.sample import Sample, check_target
 from .._wrapping.training_rows import are_training_rows
+from .accuracy import LayoutClassifierMixin
 
 
-class Wrapper(Stored, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class Wrapper(Stored, LayoutClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     """Base of the estimators that learn something from a classifier's held-out output.
 
     `fit` settles which fitted classifier to use. A subclass then learns in `_learn`.

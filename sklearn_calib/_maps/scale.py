@@ -13,13 +13,13 @@ from typing import Literal
 import numpy as np
 from scipy.optimize import brentq
 
-from .._arrays.blocks import map_blocks, split_rows, sum_blocks
+from .._arrays.blocks import map_blocks, read_block, split_rows, sum_blocks
 from .._arrays.libraries import (
     Array,
     Flags,
     Floats,
     Integers,
-    as_floats,
+    host_view,
     namespace,
     to_host,
 )
@@ -72,7 +72,7 @@ class Problem:
         weights = take_weights(self.weights, slice(None, None, max(step, 1)))
         if step < 4 or (weights is not None and not weights.any()):
             return None
-        scores = self.logits.scores[::step, ...]
+        scores = host_view(self.logits.scores)[::step, ...]
         return Problem(replace(self.logits, scores=scores), self.truth[::step], weights)
 
     def average(self, per_row: Callable[[slice], tuple[Array, ...]]) -> Floats:
@@ -132,7 +132,7 @@ def fit_temperature(
     if start is None and (sample := problem.sample()):
         guess = _match_shortfall(sample, observed, log_scale, lowest, last_step=0.1)
         log_scale = guess if guess > lowest else log_scale
-    row = as_floats(problem.logits.scores[:1, ...])
+    row = read_block(problem.logits.scores, slice(0, 1))
     is_float32 = row.dtype == namespace(row).float32
     last_step = _LAST_STEP_IN_FLOAT32 if is_float32 else _LAST_STEP
     log_scale = _match_shortfall(problem, observed, log_scale, lowest, last_step)

@@ -98,7 +98,7 @@ def refuse_false_logits(scores: Array) -> None:
             "X holds probabilities, not logits: every row is within [0, 1] and sums "
             "to 1. Use PrecomputedClassifier('proba')."
         )
-    if scores.ndim == 2 or to_host(scores[:100, ...]).max() > 0:
+    if scores.ndim == 2:
         return
     # The margins of a rare event may all be negative too, but they thin out below 0.
     margins = to_host(scores)

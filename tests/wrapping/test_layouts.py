@@ -15,8 +15,6 @@ from sklearn.linear_model import LogisticRegression
 import sklearn_calib as sc
 from tests.synthetic import make_logits
 
-NAMES = ["ece", "classwise_ece", "brier", "nll", "accuracy"]
-
 
 def padded(k, kind, axis, seed=0):
     """Return rows, and the same as (batch, height, width) with NaN where ignored."""
@@ -49,7 +47,8 @@ def test_a_layout_equals_its_rows(scaler, k, kind, axis, seed):
         assert_allclose(proba[labels != -100], theirs.predict_proba(X), atol=1e-5)
         assert np.isnan(proba[labels == -100]).all()
         assert_array_equal(ours.predict(scores) == -100, labels == -100)
-        scorer = sc.make_calibration_scorer(NAMES[2:])
+        assert ours.score(scores, labels) == np.mean(theirs.predict(X) == y)
+        scorer = sc.make_calibration_scorer(["brier", "nll", "accuracy"])
         assert scorer(ours, scores, labels) == pytest.approx(scorer(theirs, X, y), 1e-4)
 
 

@@ -130,6 +130,7 @@ def test_tags_of_tokens_with_padding_and_named_labels():
     expected = two_class_fits(sc.VectorScaler, rows, labels)
     assert_allclose(fitted.predict_proba(scores)[:, :20].reshape(-1, 3), expected, 1e-5)
     assert fitted.classes_.tolist() == ["z", "a", "m"]
+    assert fitted.score(scores, y) == ((expected > 0.5) == labels).all(axis=1).mean()
     assert sc.brier_scorer(fitted, scores, y) == pytest.approx(
         -np.mean((expected - labels) ** 2)
     )
@@ -163,6 +164,13 @@ def test_each_label_has_its_own_prior():
         assert_allclose(proba[:, [k]], own)
     with pytest.raises(ValueError, match="each label's share"):
         sc.VectorScaler(SAVED, prior=0.1).fit(TRUE, Y)
+
+
+def test_a_binary_mask_with_an_axis_of_one_label_gets_one_map():
+    scores, mask = 2 * TRUE.reshape(9, 20, 15, 1), Y.reshape(9, 20, 15)
+    proba = sc.VectorScaler(SAVED).fit(scores, mask).predict_proba(scores[:2, :, :7])
+    expected = two_class_fits(sc.VectorScaler, scores.reshape(-1, 1), Y.reshape(-1, 1))
+    assert_allclose(proba, expected.reshape(scores.shape)[:2, :, :7])
 
 
 def test_refusals():
