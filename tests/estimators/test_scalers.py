@@ -139,8 +139,9 @@ def test_a_row_does_not_depend_on_its_batch(scaler):
     digits, y = load_digits(return_X_y=True)
     digits = digits.astype(np.float32)
     fitted = scaler(GaussianNB().fit(digits[::2], y[::2])).fit(digits[1::2], y[1::2])
-    alone = np.vstack([fitted.predict_proba(digits[[i]]) for i in range(100)])
-    assert_allclose(alone, fitted.predict_proba(digits)[:100], atol=1e-5)
+    n_rows = 5 if scaler is sc.SubgroupScaler else 100  # Each call runs 200 boosters.
+    alone = np.vstack([fitted.predict_proba(digits[[i]]) for i in range(n_rows)])
+    assert_allclose(alone, fitted.predict_proba(digits)[:n_rows], atol=1e-5)
 
 
 def test_minus_infinity_stays_impossible(scaler):
@@ -276,6 +277,8 @@ def test_any_form_of_x(scaler, form):
     )
 
 
+# To SubgroupScaler, the columns of a kernel are other features than those of X.
+@pytest.mark.parametrize("scaler", SCALERS[:4])
 def test_a_precomputed_kernel(scaler):
     expected = cross_val_score(
         scaler(SVC(kernel="linear"), cv=2), X, Y, cv=2, scoring=sc.nll_scorer

@@ -84,7 +84,7 @@ def results(k):
     )
     many, scores = sample(k, n=2000)
     marked = scattered((2000, 2), np.sqrt(7))
-    many = np.where(marked[:, 0] < 0.3, scores.argmin(axis=1), many)
+    many = np.where(marked[:, 0] < 0.3, scores.argmin(axis=1) * (k > 2), many)
     yield "find_subgroups", "plain", sc.find_subgroups(many, scores, marked)[0]
     yield "report", "features", sc.calibration_report(many, scores, features=marked)
     for function in (
