@@ -13,7 +13,7 @@ import polars as pl
 import relplot
 import torch
 from model_diagnostics.scoring import SquaredError, decompose
-from scipy.special import logit, softmax
+from scipy.special import softmax
 from sklearn.calibration import (
     CalibratedClassifierCV,
     CalibrationDisplay,
@@ -336,16 +336,6 @@ def diagnostics_on(n):
         "calibration_test": (sc.calibration_test, {}),
         "compare_calibration": (partial(sc.compare_calibration, y_proba_b=other), {}),
         "calibration_report": (sc.calibration_report, {}),
-        "observed_expected_ratio": (sc.observed_expected_ratio, {}),
-        "calibration_intercept": (sc.calibration_intercept, {}),
-        "calibration_slope": (
-            sc.calibration_slope,
-            {
-                "scikit-learn": lambda: LogisticRegression(C=np.inf).fit(
-                    logit(p)[:, None], y
-                )
-            },
-        ),
         "risk_coverage_curve": (partial(sc.risk_coverage_curve, pos_label=1), {}),
         "excess_aurc": (partial(sc.excess_aurc, pos_label=1), {}),
         "augrc": (partial(sc.augrc, pos_label=1), {}),
