@@ -163,6 +163,15 @@ def test_catboost(frame):
     assert selective.risk_ == pytest.approx(1 - model.score(X[TEST], y[TEST]))
 
 
+@pytest.mark.parametrize("frame", [2], indirect=True)
+def test_catboost_with_categorical_columns(frame):
+    (X, y), model = frame, catboost(cat_features=["a"])
+    for wrapped in (model, make_pipeline(model)):
+        scores = cross_val_score(sc.TemperatureScaler(wrapped, cv=2), X, y, cv=2)
+        assert scores.mean() > 0.6
+    assert not model.is_fitted()
+
+
 def logistic_objective(y, margin):
     p = 1 / (1 + np.exp(-margin))
     return p - y, p * (1 - p)

@@ -1,7 +1,7 @@
 """The scales and the range of a reliability diagram, and its diagonal."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -83,6 +83,8 @@ def _log_frame(ax: "Axes", curves: list[ReliabilityCurve]) -> Frame:
         lows.append(baseline(ax))
         highs.append(ax.dataLim.x1)
     low = min(lows)
+    if low < baseline(ax):
+        _lower_zeros(ax, baseline(ax), low)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(LogFrequencyLocator(low))
         axis.set_major_formatter("{x:g}")
@@ -90,6 +92,25 @@ def _log_frame(ax: "Axes", curves: list[ReliabilityCurve]) -> Frame:
     # Else the limits would cling to the foot of a bar, and leave no room below it.
     ax.use_sticky_edges = False
     return Frame(low, min(max(*highs, 10 * low), 1.0))
+
+
+def _lower_zeros(ax: "Axes", old: float, new: float) -> None:
+    """Move what earlier curves drew on the lower edge down to the new edge."""
+    from matplotlib.collections import LineCollection, PathCollection
+
+    def lowered(points: Any) -> Any:
+        points = np.array(points)
+        points[points[:, 1] == old, 1] = new
+        return points
+
+    for line in ax.lines:
+        if line.get_label() != _DIAGONAL:
+            line.set_data(*lowered(line.get_xydata()).T)
+    for collection in ax.collections:
+        if isinstance(collection, PathCollection):
+            collection.set_offsets(lowered(collection.get_offsets()))
+        elif isinstance(collection, LineCollection):
+            collection.set_segments([*map(lowered, collection.get_segments())])
 
 
 def _lowest(curve: ReliabilityCurve) -> float:

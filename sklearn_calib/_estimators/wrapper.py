@@ -79,6 +79,8 @@ class Wrapper(Stored, LayoutClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         self._check_options()
+        if "clusters" in fit_params:
+            raise ValueError("In fit, pass rows that belong together as groups=.")
         wrapped, groups = self._wrapped(), fit_params.get("groups")
         is_prefit = not wrapped.is_trained_here
         if is_prefit:

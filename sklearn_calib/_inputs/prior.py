@@ -40,6 +40,11 @@ def shares_by_class(shares: Shares, classes: Sequence[Any], name: str) -> Floats
         raise ValueError(
             f"{name} needs a share for each of the {len(classes)} classes; got {given}."
         )
+    if names is None and not np.ndim(shares) and isinstance(classes[0], str):
+        raise ValueError(
+            f"One number as {name} does not say which of {list(classes)} it is for. "
+            f"Pass a dict: {{<that class>: {shares}, <the other>: {1 - shares:g}}}."
+        )
     if names is None:
         return values
     by_name = dict(zip(names, values, strict=True))

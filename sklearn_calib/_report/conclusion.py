@@ -2,6 +2,7 @@
 
 from .._displays.text import show_number
 from .records import Findings
+from .verdicts import NEGLIGIBLE
 from .wording import details, has_group_at_fault
 
 VERDICTS = {
@@ -37,10 +38,11 @@ def _verdict(found: Findings) -> str:
         return f"The model is {how} {where}, which the overall figures do not show."
     test = f"p={show_pvalue(found.pvalue)}".replace("=<", "<")
     limit, tolerance = (show_number(x, 3) for x in (found.error_limit, found.tolerance))
+    negligible = show_number(found.tolerance * NEGLIGIBLE, 3)
     size = f"{limit} on average, and the tolerance is {tolerance}"
     sentence = {
         "miscalibrated": f"the model is miscalibrated ({test}): its probabilities may "
-        f"be off by up to {size}.",
+        f"be off by up to {limit} on average, where {negligible} would be negligible.",
         "negligible": f"the miscalibration is real ({test}) but negligible: the "
         f"probabilities are off by at most {size}.",
         "calibrated": f"the model is consistent with calibration ({test}): its "

@@ -19,10 +19,8 @@ from .classes import add_classes, n_class_tests
 from .column_order import better_order
 from .figures import binned_figures, risk_figures, top_label_figures
 from .groups import Groups, judge_groups
-from .records import Estimate, Findings, Name, SubgroupFinding
+from .records import MAX_CLASSES_NAMED, Estimate, Findings, Name, SubgroupFinding
 from .verdicts import Standard, direction, judge
-
-_CLASSES_NAMED = 5
 
 
 def examine(
@@ -75,7 +73,7 @@ def examine(
         **vars(binned_figures(rows, verdict, standard, options, n_draws, random)),
         column_order=_column_order(rows, brier, chance, names),
         runner_up=second,
-        worst_classes=classes[:_CLASSES_NAMED],
+        worst_classes=classes[:MAX_CLASSES_NAMED],
         groups=[] if groups is None else judge_groups(rows, groups, part, options),
         subgroups=None
         if features is None

@@ -15,6 +15,7 @@ Verdict: TypeAlias = Literal["miscalibrated", "negligible", "calibrated", "unkno
 CONFIDENT = 0.9
 #: A bin with fewer rows than this is thin.
 THIN = 10
+MAX_CLASSES_NAMED = 5
 
 
 @dataclass(frozen=True)

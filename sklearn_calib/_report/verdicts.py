@@ -14,7 +14,8 @@ from .._uncertainty.combined import bias_pvalues, combined_pvalues
 from .records import Judgement, Verdict
 
 _SHARE_OF_RATE, _LARGEST_TOLERANCE = 0.2, 0.05
-_NEGLIGIBLE_SHARE = 0.25
+#: Up to this share of the tolerance, an error that is real is negligible.
+NEGLIGIBLE = 0.25
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Standard:
         """Return the verdict on an adjusted p-value and an upper limit of the error."""
         tolerance = self.tolerance_at(rate)
         if self.rejects(pvalue):
-            is_small = limit <= _NEGLIGIBLE_SHARE * tolerance
+            is_small = limit <= NEGLIGIBLE * tolerance
             return "negligible" if is_small else "miscalibrated"
         return "calibrated" if limit <= tolerance else "unknown"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from .._displays.text import show_name
 from .._metrics.curve_bins import RARE
-from .records import CONFIDENT, THIN, Findings, GroupFinding
+from .records import CONFIDENT, MAX_CLASSES_NAMED, THIN, Findings, GroupFinding
 
 _BINS = {
     "uniform": "equal-width bins",
@@ -155,6 +155,8 @@ def _informative(found: Findings) -> Iterator[str]:
 def _classes(found: Findings) -> Iterator[str]:
     one, many = ("label", "Labels") if found.multilabel else ("class", "Classes")
     names = ", ".join(show_name(entry.label) for entry in found.worst_classes)
+    if len(found.worst_classes) == MAX_CLASSES_NAMED:
+        names += ", and perhaps more"
     if found.shows_classes and names:
         yield f"{many} that are off by more than noise, the worst first: {names}."
     elif found.shows_classes:
@@ -190,7 +192,8 @@ def _subgroups(found: Findings) -> Iterator[str]:
         verb = "it" if found.is_of_risk else "it is"
         yield (
             f"Where {show_name(subgroup.rule)} ({subgroup.n_rows:,} rows), {verb} "
-            f"{subgroup.direction}: {_against(subgroup.predicted, subgroup.observed)}."
+            f"{subgroup.direction}: {_against(subgroup.predicted, subgroup.observed)} "
+            "in the rows that the search held out."
         )
 
 

@@ -143,18 +143,21 @@ def certify(
     if threshold == math.inf:
         n_rows = total_weight(errors.weights, len(errors.happened)) / weight
         needed = _rows_needed(max_risk, 1 - confidence_level)
-        count = f"There are {n_rows:.0f} held-out rows"
+        cause = f"There are only {n_rows:.0f} held-out rows"
         if round(n_rows) != len(errors.happened):
-            count = f"With their weights or groups, the rows count as {n_rows:.0f}"
-        cause = (
-            ", but even the surest hold too many mistakes: raise max_risk, add rows, "
-            "or improve the classifier"
+            cause = f"With their weights or groups, the rows count as {n_rows:.0f}"
+        cause += (
+            f". It takes at least {needed} rows above the threshold, so at least "
+            f"{needed + 1} in all, if none is wrong."
         )
+        if n_rows > needed + 1:
+            cause = (
+                "Even the surest rows hold too many mistakes: raise max_risk, add rows, "
+                "or improve the classifier."
+            )
         warn(
             f"No threshold can be certified for max_risk={max_risk:g} at "
-            f"confidence_level={confidence_level:g}, so nothing is accepted. It takes "
-            f"at least {needed} rows above the threshold, so at least {needed + 1} in "
-            f"all, if none is wrong. {count}{cause if n_rows > needed else ''}."
+            f"confidence_level={confidence_level:g}, so nothing is accepted. {cause}"
         )
     return threshold
 

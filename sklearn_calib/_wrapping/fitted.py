@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Sized
 from typing import Any
 
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
@@ -43,6 +44,15 @@ def require_fitted(estimator: Any, attribute: str) -> None:
         raise NotFittedError(
             f"This {type(estimator).__name__} is not fitted yet: call fit first."
         )
+
+
+def fresh_copy(classifier: Classifier) -> Classifier:
+    """Return a copy of the classifier that is ready to be trained."""
+    try:
+        return clone(classifier, safe=False)
+    except RuntimeError:
+        # CatBoost copies a parameter that is a list, which `clone` takes for a fault.
+        return copy.deepcopy(classifier)
 
 
 def holds_network(classifier: Classifier) -> bool:

@@ -6,7 +6,6 @@ from numbers import Integral
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.model_selection import (
     GroupShuffleSplit,
     ShuffleSplit,
@@ -22,6 +21,7 @@ from .._arrays.libraries import ArrayLike, Integers, is_foreign, take
 from .._inputs.categories import as_column, factorize
 from .._inputs.warn import warn
 from .classifiers import is_pairwise
+from .fitted import fresh_copy
 from .nesting import Classifier
 from .sample import Sample
 
@@ -49,7 +49,7 @@ class Training:
                 for name, value in params.items()
             }
             X, y = rows_for(self.classifier, X, train, train), take_rows(y, train)
-        fitted = clone(self.classifier, safe=False)
+        fitted = fresh_copy(self.classifier)
         try:
             fitted.fit(X, y, **params)
         except ValueError as error:

@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
-from .fitted import holds_network, is_fitted, kept_parts, own_copy
+from .fitted import fresh_copy, holds_network, is_fitted, kept_parts, own_copy
 from .nesting import Classifier
 from .readers import ScoreReader
 
@@ -93,8 +93,9 @@ class Wrapped:
         """Return the fitted classifier to use, where none is to be trained."""
         if unused := sorted(params.keys() - {"groups"}):
             raise ValueError(
-                f"The classifier is already fitted, so {unused} would not be used. To "
-                "train a copy of it, pass prefit=False."
+                f"{unused} would not be used: {owner}.fit itself takes only "
+                "sample_weight and groups. Other keywords go to the classifier's own "
+                "fit, which is called only if it is unfitted or prefit=False."
             )
         original = self.original
         if isinstance(original, ScoreReader) and self.prefit is not True:
@@ -126,10 +127,8 @@ class Wrapped:
             return copy.copy(original), None
         is_kept = self.prefit != "auto" and self.prefit
         if is_fitted(original) is False:
-            stand_in = clone(self.template, safe=False)
+            stand_in = fresh_copy(self.template)
             return stand_in, (stand_in, original) if is_kept else None
         # Frozen, so that no `set_params` on the clone can change the user's model.
-        stand_in = (
-            FrozenEstimator(original) if is_kept else clone(self.template, safe=False)
-        )
+        stand_in = FrozenEstimator(original) if is_kept else fresh_copy(self.template)
         return stand_in, (stand_in, original)

@@ -242,3 +242,14 @@ def test_the_legend_fits_a_small_subplot_with_large_fonts():
 def test_an_unknown_option_points_to_the_right_ones():
     with pytest.raises(TypeError, match="curve_kwargs"):
         draw(*case_a(), color="red")
+
+
+def test_bins_without_events_stay_on_the_lower_edge_of_log_axes():
+    rng = np.random.default_rng(0)
+    risk = np.exp(rng.normal(-5, 1.5, 3000)).clip(max=0.9)
+    y = rng.random(3000) < risk
+    first = draw(y, risk**0.3)
+    assert (first.prob_true == 0).any()
+    second = draw(y, risk / 10, ax=first.ax_)
+    lowest = first.ax_.lines[0].get_ydata()[0]
+    assert first.line_.get_ydata().min() == lowest < second.prob_pred.min()

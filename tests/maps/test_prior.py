@@ -111,3 +111,9 @@ def test_a_prior_with_kept_predictions_suits_the_new_shares(k):
         for p in (None, prior)
     )
     assert moved > plain
+
+
+def test_one_number_does_not_say_which_string_label_it_is_for():
+    saved = sc.PrecomputedClassifier("logits", classes=["paid", "default"])
+    with pytest.raises(ValueError, match=r"which of .*Pass a dict"):
+        sc.SplineScaler(saved, prior=0.03).fit([-1, 2, 1, -2], ["paid", "default"] * 2)
