@@ -1,11 +1,11 @@
 """The scaler that also looks at who a row is."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from .._arrays.libraries import ArrayLike, Floats
-from .._inputs.features import as_matrix, learn_features, read_feature
+from .._inputs.features import as_matrix, choose_columns, learn_features, read_feature
 from .._inputs.prior import Shares, check_prior
 from .._inputs.table import Table
 from .._maps.held_out import HeldOut
@@ -13,9 +13,16 @@ from .._maps.subgroup import SubgroupMap
 from .._metrics.null import Seed, check_seed
 from .._wrapping.nesting import Classifier
 from .._wrapping.prefit import Prefit
+from .._wrapping.readers import reader_of
 from .scaler import ResponseMethod, Scaler
 
 _MAX_CLASSES = 30
+_RECIPE = (
+    "For saved scores beside features, put both in one table X, and pick out the "
+    "scores with a pipeline: saved = make_pipeline(make_column_transformer("
+    "('passthrough', ['score'])), PrecomputedClassifier('proba')).fit(X, y). Then fit "
+    "SubgroupScaler(saved, features=['site', 'age']) to X and y."
+)
 
 
 class SubgroupScaler(Scaler):
@@ -30,6 +37,8 @@ class SubgroupScaler(Scaler):
     ----------
     estimator : classifier
         As in `TemperatureScaler`. X must be a table: a data frame, or a 2-D array.
+        For saved scores in that table, pass a fitted pipeline of a `ColumnTransformer`
+        that picks them out and a `PrecomputedClassifier`.
     features : list of str, int or bool, default=None
         The names or positions of up to 1,000 columns of X, or a mask; by default, all.
         They may hold numbers, booleans, categories, strings, dates and missing values.
@@ -102,6 +111,46 @@ class SubgroupScaler(Scaler):
         self.features = features
         self.prior = prior
         self.random_state = random_state
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike = None,
+        **fit_params: Any,
+    ) -> Self:
+        """Learn from rows that the classifier has not been trained on.
+
+        Parameters
+        ----------
+        X : data frame or array-like of shape (n_samples, n_columns)
+            The classifier's input, which also holds the features.
+        y, sample_weight, **fit_params
+            As in `TemperatureScaler.fit`.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        self._check_table(Table(X), fit_params)
+        return super().fit(X, y, sample_weight, **fit_params)
+
+    def _check_table(self, table: Table, fit_params: dict[str, Any]) -> None:
+        """Refuse features that cannot be read, before any classifier is trained."""
+        if "features" in fit_params or len(getattr(self.features, "shape", ())) > 1:
+            raise ValueError(
+                "features is a parameter of SubgroupScaler that names columns of X. It "
+                f"cannot be a table of its own. {_RECIPE}"
+            )
+        if reader_of(self.estimator) is not None and (
+            self.features is not None or not table.is_numeric
+        ):
+            raise ValueError(
+                f"PrecomputedClassifier takes all columns of X for scores. {_RECIPE}"
+            )
+        if table.names:
+            choose_columns(table, self.features)
 
     def _features(self, X: ArrayLike, *, fitting: bool) -> Floats:
         table = Table(X)

@@ -36,7 +36,7 @@ def learn_features(
 ) -> tuple[list[Feature], list[NDArray[Any]]]:
     """Describe the `wanted` columns (all, by default), and return their values too."""
     features, values = [], []
-    for position in _choose_columns(table, wanted):
+    for position in choose_columns(table, wanted):
         column = table.column(position)
         feature = Feature(
             name=table.names[position],
@@ -61,7 +61,7 @@ def as_matrix(values: list[NDArray[Any]]) -> Floats:
     return np.array(values, np.float64).T
 
 
-def _choose_columns(table: Table, wanted: ArrayLike) -> list[int]:
+def choose_columns(table: Table, wanted: ArrayLike) -> list[int]:
     """Return the positions of columns given by name, by position or by a mask."""
     n_columns = len(table.names)
     if wanted is None:

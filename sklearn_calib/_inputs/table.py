@@ -47,6 +47,12 @@ class Table:
         keys: Any = frame.columns if self.has_names else range(n_columns)
         self.names = [f"x{key}" if isinstance(key, Real) else str(key) for key in keys]
 
+    @property
+    def is_numeric(self) -> bool:
+        """Whether no column of a frame has a type other than numbers."""
+        dtypes = self._source.schema.dtypes() if self.has_names else ()
+        return all(dtype.is_numeric() or dtype == nw.Object for dtype in dtypes)
+
     def column(self, position: int) -> Column:
         """Return the column at `position`."""
         source = self._source

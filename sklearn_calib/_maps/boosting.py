@@ -21,7 +21,7 @@ _STEPS = (0.0, 0.5, 1.0, 1.5)
 _TREES = {
     "max_iter": 10,
     "learning_rate": 0.25,
-    "l2_regularization": 5.0,
+    "l2_regularization": 10.0,
     "early_stopping": False,
 }
 _FEWEST_IN_LEAF = 30

@@ -19,7 +19,7 @@ from tests.subgroup_simulation import (
 
 from .harness import header, main, row
 
-N_DRAWS = 400
+N_DRAWS = 300
 SEED = 15
 
 

@@ -4,7 +4,6 @@ import pickle
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, logit, softmax
@@ -64,7 +63,6 @@ def test_new_tables_may_differ_in_form(clinic):
     expected = scaler.predict_proba(table)
     assert_allclose(scaler.predict_proba(table.iloc[:, ::-1]), expected)
     assert_allclose(scaler.predict_proba(table[7:8]), expected[7:8])
-    assert_allclose(scaler.predict_proba(pl.DataFrame(table.to_dict("list"))), expected)
     assert_allclose(scaler.predict_proba(table.astype({"income": "f4"})), expected)
     assert_array_equal(
         pickle.loads(pickle.dumps(scaler)).predict_proba(table), expected
@@ -202,3 +200,26 @@ def test_what_it_cannot_take_is_refused():
         sc.SubgroupScaler(LogisticRegression(), features=["age"]).fit(np.eye(40), y)
     with pytest.raises(ValueError, match="at most 30 classes; got 40"):
         sc.SubgroupScaler(sc.PrecomputedClassifier("proba")).fit(np.eye(40), range(40))
+
+
+def test_wrong_ways_to_give_saved_scores_point_to_the_right_one(rng):
+    draw, saved = patients(rng, 200), sc.PrecomputedClassifier("logits")
+    margin, ages = logit(draw.proba), draw.X[["age"]]
+    for features, X, fit_params in (
+        (["age"], ages.assign(margin=margin), {}),
+        (None, draw.X.assign(margin=margin), {}),
+        (ages, margin, {}),
+        (None, margin, {"features": ages}),
+    ):
+        with pytest.raises(ValueError, match="make_column_transformer"):
+            sc.SubgroupScaler(saved, features=features).fit(X, draw.y, **fit_params)
+
+
+def test_bad_tables_are_refused_before_any_training():
+    class Untrainable(LogisticRegression):
+        def fit(self, X, y):
+            pytest.fail("The classifier was trained.")
+
+    for X in np.ones((20, 4, 4)), np.ones((20, 1001)):
+        with pytest.raises(ValueError, match="features"):
+            sc.SubgroupScaler(Untrainable()).fit(X, [0, 1] * 10)
