@@ -80,13 +80,22 @@ def power():
         row(name, f"{population.n:,}", percent(ece), percent(combined))
 
 
-def far_tail(n_groups=40_000):
+def size(n_groups=40_000):
     levels = (0.05, 0.01, 0.001, 0.0001)
     header("logit p", "rows", *(f"p ≤ {x:g}, of {x * n_groups:g}" for x in levels))
-    for n, slope, shift in [(8, 1, 0), (60, 2, 0), (40, 5, 0), (100, 1, -5)]:
+    for n, slope, shift in [
+        (8, 1, 0),
+        (60, 2, 0),
+        (40, 5, 0),
+        (100, 1, -5),
+        (1000, 2, 0),
+    ]:
         rng = np.random.default_rng(n)
-        p = expit(slope * rng.normal(size=(n_groups, n)) + shift)
-        pvalues = populations.grouped_pvalues(rng.random(p.shape) < p, p)
+        shape = n_groups // 10, n
+        batches = (expit(slope * rng.normal(size=shape) + shift) for _ in range(10))
+        pvalues = np.concatenate(
+            [populations.grouped_pvalues(rng.random(shape) < p, p) for p in batches]
+        )
         row(f"{slope}z{shift:+}", n, *((pvalues <= level).sum() for level in levels))
 
 
@@ -121,4 +130,4 @@ def unseen():
 
 
 if __name__ == "__main__":
-    main(intervals, tests, comparisons, power, far_tail, targets, designs, unseen)
+    main(intervals, tests, comparisons, power, size, targets, designs, unseen)
