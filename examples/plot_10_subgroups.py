@@ -43,7 +43,7 @@ encoder = make_column_transformer(
     (OneHotEncoder(), ["site"]), remainder=StandardScaler()
 )
 model = make_pipeline(encoder, LogisticRegression()).fit(*draw_patients(5000))
-X_cal, y_cal = draw_patients(10_000)
+X_cal, y_cal = draw_patients(25_000)
 X_test, y_test = draw_patients(10_000)
 
 # %%

@@ -85,11 +85,12 @@ class RuleSearch:
                 [new for old in beam for new in self._extend(old.steps, terms, total)]
             )
             best = max([best, *beam], key=_merit_of)
-        # A condition that was chosen early can be improved once the others are known.
-        for step in best.steps[:-1]:
-            others = [other for other in best.steps if other is not step]
-            if len(others) < len(best.steps):
-                best = max([best, *self._extend(others, terms, total)], key=_merit_of)
+        # Once the others are known, a condition can be improved, or may be needless.
+        for change in self._extend, self._keep:
+            for step in best.steps:
+                others = [other for other in best.steps if other is not step]
+                if 0 < len(others) < len(best.steps):
+                    best = max([best, *change(others, terms, total)], key=_merit_of)
         return sorted((step.condition for step in best.steps), key=_reading_order)
 
     def _bins_of(self, j: int) -> Integers:
@@ -133,6 +134,14 @@ class RuleSearch:
                 side, cut = divmod(int(merits[j].argmax()), self.width - 1)
                 step = _Step(self._condition(j, side, cut, orders), costs[j, side, cut])
                 yield _Candidate([*steps, step], best[j])
+
+    def _keep(
+        self, steps: list[_Step], terms: Floats, total: Floats
+    ) -> Iterator[_Candidate]:
+        """Yield a rule as it is."""
+        sums = self.members([step.condition for step in steps]) @ terms
+        cost = sum(step.cost for step in steps)
+        yield _Candidate(steps, float(_squared_z(sums, total)) - cost)
 
     def _histograms(self, indices: Integers, terms: Floats) -> Floats:
         """Return the sums of some rows' terms, by term, feature and bin."""

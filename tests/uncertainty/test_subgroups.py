@@ -195,6 +195,18 @@ def test_two_groups_come_worst_first(rng):
     assert found[0].pvalue <= found[1].pvalue < 1e-6
 
 
+def test_no_condition_is_needless():
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        X = rng.integers(100, size=(3000, 2))
+        group = (X[:, 0] > 80) & (X[:, 1] > 70)
+        # As after a linear fit, each feature alone says nothing about the errors.
+        risk = 0.4 + 0.5 * group - 0.15 * (X[:, 0] > 80) - 0.1 * (X[:, 1] > 70)
+        for found in sc.find_subgroups(rng.random(3000) < risk, np.full(3000, 0.4), X):
+            sides = [condition.split()[:2] for condition in found.rule.split(" and ")]
+            assert len(sides) == len(set(map(tuple, sides))), found.rule
+
+
 def test_a_later_rule_is_true_as_it_is_printed(rng):
     """The errors of the old and the young cancel in the east as a whole."""
     X = patients(rng, 20_000).X[["site", "age"]]
