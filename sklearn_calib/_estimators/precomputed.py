@@ -24,6 +24,7 @@ from .._arrays.libraries import (
 )
 from .._formats.stored import Stored
 from .._inputs.arguments import label_names
+from .._inputs.false_logits import refuse_false_logits
 from .._inputs.frames import column_names
 from .._inputs.labels import Classes
 from .._inputs.layout import Arranged, Layout, arrange, check_layout
@@ -39,7 +40,6 @@ from .._wrapping.sample import Sample
 from .._wrapping.saved import (
     as_matrices,
     by_label,
-    refuse_false_logits,
     rows_of,
     sample_of,
 )
@@ -271,7 +271,9 @@ class PrecomputedClassifier(Stored, ScoreReader, LayoutClassifierMixin, BaseEsti
             order, width = np.argsort(given), math.prod(arranged.scores.shape[1:])
         sample = self._sample(X, arranged, given, sample_weight, groups)
         if is_logits:
-            refuse_false_logits(arranged.scores)
+            refuse_false_logits(
+                arranged.scores, "X", "Use PrecomputedClassifier('proba')."
+            )
         self.classes_, self.n_features_in_ = given[order], width
         self._names = arranged.names
         self._order = None if (order[1:] > order[:-1]).all() else order

@@ -6,9 +6,10 @@ from typing import Any, Unpack
 import numpy as np
 
 from .._arrays.libraries import Array, ArrayLike, Integers, to_host
+from .false_logits import refuse_false_logits
 from .labels import Classes, positive_column
 from .layout import Arranged, Layout, arrange, check_layout
-from .logits import lazy_probabilities, refuse_probabilities
+from .logits import lazy_probabilities
 from .names import refuse_contradiction
 from .origin import Origin
 from .predictions import Predictions
@@ -16,6 +17,8 @@ from .weights import Weights, check_weights
 
 #: The classes of multilabel entries, and of right or wrong answers.
 OUTCOMES = np.arange(2)
+# Fewer logits may look like probabilities by chance, as in an example typed by hand.
+_ROWS_TO_TELL = 20
 
 
 def check_predictions(
@@ -97,8 +100,9 @@ def arrange_as(y_true: ArrayLike, y_proba: ArrayLike, layout: Layout) -> Arrange
         ignore_label=layout.get("ignore_label"),
         multilabel=layout.get("multilabel", False),
     )
-    if layout.get("from_logits"):
-        refuse_probabilities(arranged.scores)
+    shape = arranged.scores.shape
+    if layout.get("from_logits") and shape[0] >= _ROWS_TO_TELL and 0 not in shape:
+        refuse_false_logits(arranged.scores, "y_proba", "Leave out from_logits=True.")
     return arranged
 
 

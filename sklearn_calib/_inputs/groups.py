@@ -1,5 +1,6 @@
 """Number the groups or clusters that rows belong to, and give them plain names."""
 
+import re
 from datetime import datetime
 from typing import Any
 
@@ -84,4 +85,9 @@ def plain_names(values: NDArray[Any]) -> list[Any]:
     if values.dtype.kind in "biufU":
         return values.tolist()
     items = (v.item() if isinstance(v, np.generic) else v for v in values.tolist())
-    return [v if isinstance(v, str | int | float) else str(v) for v in items]
+    return [v if isinstance(v, str | int | float) else _as_text(v) for v in items]
+
+
+def _as_text(value: Any) -> str:
+    """Spell a value, without the rounding error that pandas leaves in an interval."""
+    return re.sub(r"\d+\.\d{10,}", lambda found: f"{float(found[0]):.12g}", str(value))

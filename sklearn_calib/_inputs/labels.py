@@ -19,6 +19,9 @@ from .names import classes_by_name, order_by_name, refuse_contradiction
 
 Classes: TypeAlias = NDArray[Any]
 
+#: What pandas calls an index that has become a column.
+_INDEX_COLUMNS = ("Unnamed: 0", "index", "__index_level_0__")
+
 
 def check_classes(labels: ArrayLike, name: str) -> Classes:
     """Return the names of the columns, in the order given."""
@@ -39,9 +42,11 @@ def encode(y: Any, classes: Classes, source: str) -> Integers:
     if extremes(columns)[0] < 0:
         refuse_fractions(*factorize(y, "y"))
         row = np.argmax(columns[codes] < 0)
+        none_known = "No label is. Were they encoded differently for training?"
+        hint = IGNORE_HINT if columns.max() >= 0 or len(distinct) == 1 else none_known
         raise ValueError(
             f"Row {row} has the label {distinct.tolist()[codes[row]]!r}, which is not "
-            f"among {source}: {show(classes)}. {IGNORE_HINT}"
+            f"among {source}: {show(classes)}. {hint}"
         )
     return columns.take(codes)
 
@@ -167,6 +172,8 @@ def _of_named_columns(
     distinct: Classes, names: list[str], keyword: str, numbered: bool
 ) -> Classes:
     """Go by the columns' names where they name the classes, and else by position."""
+    if stray := [name for name in names if name in _INDEX_COLUMNS]:
+        _refuse_index_column(stray[0], distinct)
     is_complete = len(distinct) == len(names)
     if is_complete and (order := order_by_name(names, distinct)) is not None:
         return distinct[order]
@@ -179,6 +186,14 @@ def _of_named_columns(
         return classes[order]
     refuse_contradiction(names, classes, keyword)
     return classes
+
+
+def _refuse_index_column(name: str, distinct: Classes) -> None:
+    if name not in distinct.tolist():
+        raise ValueError(
+            f"The scores have a column {name!r}, which looks like a saved index and "
+            "not a class. Drop it, or read the file with index_col=0."
+        )
 
 
 def _of_plain_columns(

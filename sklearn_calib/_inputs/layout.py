@@ -20,6 +20,7 @@ from .categories import as_labels, is_missing
 from .frames import check_aligned, column_names, pandas_index
 from .labels import Classes, check_classes, check_columns, encode, resolve_classes
 from .names import column_order
+from .options import suggest_keyword
 from .origin import Origin
 from .outcomes import IGNORED, argmax_of_one_hot, as_outcomes, is_label
 from .probabilities import as_scores
@@ -45,7 +46,8 @@ def check_layout(layout: Layout) -> Layout:
     """Return `layout` with a plain `ignore_label`; refuse bad keywords and types."""
     for name, value in layout.items():
         if name not in Layout.__optional_keys__:
-            raise TypeError(f"Got an unexpected keyword argument {name!r}.")
+            hint = suggest_keyword(name)
+            raise TypeError(f"Got an unexpected keyword argument {name!r}.{hint}")
         is_flag = isinstance(value, bool | np.bool_)
         if name == "class_axis" and (is_flag or not isinstance(value, Integral)):
             raise ValueError(f"class_axis must be an integer; got {value!r}.")

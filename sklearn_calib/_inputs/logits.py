@@ -10,10 +10,7 @@ from .._arrays.blocks import for_softmax, map_blocks, read_block, split_rows
 from .._arrays.lazy import ALL, Lazy, Selection, row_position, source_of
 from .._arrays.libraries import Array, Floats, namespace, select, take_lazily, to_host
 from .._arrays.rowwise import at_most, row_max, row_sum, two_columns
-from .probabilities import are_probabilities, read_probabilities
-
-# Fewer rows may look like probabilities by chance, as in an example typed by hand.
-_ROWS_TO_TELL = 20
+from .probabilities import read_probabilities
 
 
 @dataclass(frozen=True)
@@ -96,33 +93,6 @@ def lazy_probabilities(logits: Array) -> Lazy:
 
     shape = tuple(logits.shape)
     return Lazy(read, shape, source_of(logits), partial(row_position, logits))
-
-
-def refuse_probabilities(logits: Array) -> None:
-    """Refuse as logits what the first rows show to be probabilities, or their logs."""
-    if logits.shape[0] < _ROWS_TO_TELL or 0 in logits.shape:
-        return
-    if logits.ndim == 1:
-        _refuse_log_probabilities(logits)
-        return
-    # One row clears nearly all real logits.
-    spans = slice(0, 1), slice(1, _ROWS_TO_TELL)
-    if all(are_probabilities(read_block(logits, span)) for span in spans):
-        raise ValueError(
-            "These scores are probabilities, not logits: their rows are within [0, 1] "
-            "and sum to 1. Leave out from_logits=True."
-        )
-
-
-def _refuse_log_probabilities(margins: Array) -> None:
-    # The margins of a rare event may all be negative too, but they thin out below 0.
-    first = to_host(read_block(margins, slice(0, min(margins.shape[0], 2000))))
-    if first.max() <= 0 and len(np.unique(first[first > -0.1])) >= 15:
-        raise ValueError(
-            "These scores crowd up to 0 and none is above, as log-probabilities do. "
-            "Their sigmoid could not pass 0.5: apply exp, and leave out "
-            "from_logits=True."
-        )
 
 
 def _normalisers(logits: Array) -> Floats:

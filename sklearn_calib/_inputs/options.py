@@ -1,9 +1,38 @@
 """Check scalar options, cheaply enough to do so on every call."""
 
 from collections.abc import Collection
+from difflib import get_close_matches
 from numbers import Integral, Real
 from types import NoneType
 from typing import Any
+
+_COMMON_KEYWORDS = (
+    "labels",
+    "pos_label",
+    "sample_weight",
+    "clusters",
+    "groups",
+    "features",
+    "n_bins",
+    "strategy",
+    "confidence",
+    "confidence_level",
+    "confidence_score",
+    "random_state",
+    "tolerance",
+    "from_logits",
+    "class_axis",
+    "ignore_label",
+    "multilabel",
+)
+
+
+def suggest_keyword(unknown: str) -> str:
+    """Return a sentence that names the keyword which `unknown` may be meant for."""
+    if unknown in _COMMON_KEYWORDS:
+        return ""
+    near = get_close_matches(unknown, _COMMON_KEYWORDS, n=1)
+    return f" Did you mean {near[0]!r}?" if near else ""
 
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:

@@ -88,6 +88,11 @@ class CalibrationAccumulator(Stored):
         if layout.get("multilabel"):
             self.labels: Any = None if labels is None else to_host(labels).copy()
             self._positive: int | None = multilabel_positive(pos_label)
+        elif labels is None:
+            raise ValueError(
+                "Pass labels, the class of each column, since a batch may lack some: "
+                "range(n_classes) for a network, or a classifier's classes_."
+            )
         else:
             self.labels = check_classes(labels, "labels").copy()
             self._positive = positive_column(self.labels, pos_label)

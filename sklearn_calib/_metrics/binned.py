@@ -73,7 +73,8 @@ def expected_calibration_error(
     confidence : {"auto", "top_label", "positive"}, default="auto"
         ``"top_label"`` sets the largest probability against "that class was right".
         ``"positive"`` sets the positive class's probability against "is that class".
-        ``"auto"`` is ``"positive"`` for two classes and ``"top_label"`` for more.
+        ``"auto"`` is ``"positive"`` for two classes or with `pos_label`, and otherwise
+        ``"top_label"``.
     **layout : dict
         For input as a network gives it. No copy of the scores is made.
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from .._inputs.options import check_choice
+from .._inputs.options import check_choice, suggest_keyword
 from . import binned, proper, selective, smooth
 from .bins import check_binning
 from .norms import check_norm
@@ -60,6 +60,7 @@ def check_options(names: Sequence[str], options: Mapping[str, Any]) -> dict[str,
         raise UnknownOptionError(
             f"{unknown[0]!r} is not an option of {' or '.join(names)}. "
             f"The options are: {', '.join(known) or 'none'}."
+            f"{suggest_keyword(unknown[0])}"
         )
     known |= options
     if "n_bins" in known:

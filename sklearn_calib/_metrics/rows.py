@@ -186,7 +186,7 @@ def resolve_confidence(
     """Settle ``"auto"``, and refuse ``"positive"`` where no class is."""
     check_choice("confidence", confidence, ("auto", "top_label", "positive"))
     if confidence == "auto":
-        return "positive" if n_classes == 2 else "top_label"
+        return "top_label" if positive is None else "positive"
     if confidence == "positive" and positive is None:
         raise ValueError(
             f"With {n_classes} classes, confidence='positive' needs pos_label."

@@ -23,7 +23,6 @@ from .._arrays.libraries import (
 )
 from .._inputs.groups import number_groups
 from .._inputs.layout import Arranged, Layout, restore_layout, score_rows
-from .._inputs.probabilities import are_probabilities
 from .._inputs.weights import check_weights
 from .readers import Restore
 from .sample import Sample
@@ -85,29 +84,6 @@ def as_matrices(entries: Sample, arranged: Arranged, scores: Array) -> Sample:
         None if weights is None else spread(weights, 0),
         None if groups is None else spread(groups, 0).max(axis=1),
     )
-
-
-def refuse_false_logits(scores: Array) -> None:
-    """Refuse "logits" that are probabilities, or one column of log-probabilities."""
-    blocks = (read_block(scores, span) for span in split_rows(scores))
-    # Tiny margins of both signs are within rounding of [0, 1] too.
-    if all(map(are_probabilities, blocks)) and (
-        scores.ndim == 2 or to_host(scores).min() >= -0.01 * to_host(scores).max()
-    ):
-        raise ValueError(
-            "X holds probabilities, not logits: every row is within [0, 1] and sums "
-            "to 1. Use PrecomputedClassifier('proba')."
-        )
-    if scores.ndim == 2:
-        return
-    # The margins of a rare event may all be negative too, but they thin out below 0.
-    margins = to_host(scores)
-    if margins.max() <= 0 and len(np.unique(margins[margins > -0.1])) >= 5:
-        raise ValueError(
-            "X holds log-probabilities, not margins: its values crowd up to 0 and none "
-            "is above. Read as logits, they could not give more than 0.5. Pass exp(X) "
-            "to PrecomputedClassifier('proba')."
-        )
 
 
 def _without_padding(

@@ -71,3 +71,8 @@ def test_groups_of_ignored_rows_are_left_out():
 def test_groups_of_another_shape_are_refused(groups):
     with pytest.raises(ValueError, match="groups must"):
         named(groups)
+
+
+def test_intervals_lose_their_rounding_error():
+    groups = pd.cut([1, 3, 1, 3], pd.IntervalIndex.from_breaks([0.1 + 0.2, 2, 4]))
+    assert named(groups)[0] == ["(0.3, 2.0]", "(2.0, 4.0]"]

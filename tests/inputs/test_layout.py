@@ -304,3 +304,21 @@ def test_a_label_that_is_always_ignored_does_not_stop_the_report():
     y, proba = [[1, -1], [0, -1]], [[0.6, 0.5], [0.3, 0.5]]
     report = sc.calibration_report(y, proba, multilabel=True, ignore_label=-1)
     assert report.to_dict()["brier"]["estimate"] == pytest.approx(0.125)
+
+
+@pytest.mark.parametrize("shape", [(40,), (10, 4)])
+def test_lone_probabilities_are_not_taken_for_logits(shape):
+    proba = np.random.default_rng(0).random(shape)
+    with pytest.raises(ValueError, match="Leave out from_logits"):
+        sc.brier_loss(proba > 0.5, proba, from_logits=True, multilabel=len(shape) > 1)
+
+
+def test_errors_name_a_remedy_that_works():
+    with pytest.raises(TypeError, match="Did you mean 'clusters'"):
+        sc.calibration_report([0, 1], [0.5, 0.5], cluster=[0, 1])
+    with pytest.raises(ValueError, match="encoded differently"):
+        sc.brier_loss(["a", "b"], np.eye(2), labels=[0, 1])
+    with pytest.raises(ValueError, match=r"'Unnamed: 0'.*Drop it"):
+        sc.brier_loss([0, 1], pd.DataFrame(np.eye(2)).reset_index(names="Unnamed: 0"))
+    with pytest.raises(ValueError, match=r"range\(n_classes\)"):
+        sc.CalibrationAccumulator()

@@ -228,3 +228,9 @@ def test_classwise_memory_follows_the_input(strategy):
     assert peak < 5 * proba.nbytes
     expected = expected_calibration_error(y == 0, proba[:, 0], **options)
     assert found[0] == pytest.approx(expected)
+
+
+def test_pos_label_chooses_that_class_among_many():
+    y, proba = make_proba(200, 4)
+    found = expected_calibration_error(y, proba, pos_label=0)
+    assert found == pytest.approx(naive.ece(proba[:, 0], y == 0))
