@@ -70,7 +70,7 @@ WITHOUT_A_GROUP = {
 }
 WITH_A_GROUP = {
     "15% by two features, off by 0.7 *": of(independent, shift=0.7),
-    "the same, off by 1.0": of(independent, shift=1.0),
+    "the same, off by 1.0 *": of(independent, shift=1.0),
     "off by -0.7, 30% events *": of(independent, shift=-0.7, base=-1),
     "off by 1.0, and all log-odds doubled": of(
         independent, shift=1.0, distort=lambda z: 2 * z, related=0.9
