@@ -2,16 +2,14 @@
 
 from typing import Any
 
-from . import accumulator, estimators, report, wrappers
+from . import from_1
 
 #: Raise this when a released field changes its name or its meaning, and add an upgrade.
 #: A constant that a fitted map reads is part of the format too.
 FORMAT = 2
 
-#: By class name and format, a function that returns the state of the next format.
-_UPGRADES = (
-    accumulator.UPGRADES | estimators.UPGRADES | report.UPGRADES | wrappers.UPGRADES
-)
+#: For each older format, the functions that bring state to the next.
+_UPGRADES = {1: from_1.UPGRADES}
 
 
 class Stored:
@@ -32,6 +30,6 @@ class Stored:
             )
         for number in range(written, FORMAT):
             for cls in type(self).__mro__:
-                if upgrade := _UPGRADES.get((cls.__name__, number)):
+                if upgrade := _UPGRADES[number].get(cls.__name__):
                     state = upgrade(state)
         vars(self).update(state)

@@ -152,8 +152,8 @@ def certify(
         )
         if n_rows > needed + 1:
             cause = (
-                "Even the surest rows hold too many mistakes: raise max_risk, add rows, "
-                "or improve the classifier."
+                "Even the surest rows hold too many mistakes: raise max_risk, add "
+                "rows, or improve the classifier."
             )
         warn(
             f"No threshold can be certified for max_risk={max_risk:g} at "

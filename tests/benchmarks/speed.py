@@ -19,6 +19,7 @@ from sklearn.calibration import (
     CalibrationDisplay,
     calibration_curve,
 )
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import check_scoring, get_scorer, log_loss
 from sklearn.naive_bayes import GaussianNB
@@ -114,6 +115,19 @@ def between():
     y, proba = make_proba(1_000_000, 2)
     ours = partial(sc.classwise_calibration_error, y, proba[:, 1].copy())
     versus("classwise ECE", "1,000,000, one column", ours, peers.classwise(y, proba))
+
+
+def votes():
+    versus_header()
+    for n, k in [(600, 3), (5000, 5), (400_000, 2), (300_000, 8)]:
+        rng = np.random.default_rng(0)
+        X = rng.normal(size=(n + 2000, 10))
+        y = draw_labels(softmax(X @ rng.normal(size=(10, k)), axis=1), rng)
+        forest = RandomForestClassifier(30, random_state=0).fit(X[n:], y[n:])
+        y, proba = y[:n], forest.predict_proba(X[:n])
+        theirs = {"scikit-learn": peers.fit(y, proba)["scikit-learn"]}
+        ours = partial(fit, proba, y, kind="proba")
+        versus("fit T", f"{describe(n, k)}, a forest's votes", ours, theirs)
 
 
 def layouts():
@@ -407,4 +421,4 @@ def diagnostics():
 
 
 if __name__ == "__main__":
-    main(core, shapes, between, layouts, forms, estimators, diagnostics)
+    main(core, shapes, between, votes, layouts, forms, estimators, diagnostics)
