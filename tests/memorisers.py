@@ -6,8 +6,10 @@ from importlib.util import find_spec
 import numpy as np
 from scipy.special import softmax
 from sklearn import ensemble, neighbors
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
@@ -41,7 +43,9 @@ def models(n_trees=8):
     for name, options in {
         "": {},
         ", balanced": {"class_weight": "balanced", "l2_regularization": 1},
+        ", depth 2": {"max_depth": 2, "max_iter": 30},
         ", early stopping": {"early_stopping": True},
+        ", both": {"early_stopping": True, "class_weight": "balanced"},
     }.items():
         model = ensemble.HistGradientBoostingClassifier(**histogram | options)
         yield f"histogram boosting{name}", model
@@ -53,10 +57,15 @@ def models(n_trees=8):
     yield "naive Bayes", GaussianNB()
     yield "behind a scaler", make_pipeline(StandardScaler(), LogisticRegression())
     yield "pipeline", make_pipeline(MinMaxScaler(), forest)
+    columns = make_column_transformer((make_pipeline(StandardScaler()), slice(0, 7)))
+    yield "column transformer", make_pipeline(columns, LogisticRegression())
+    yield "one against rest", OneVsRestClassifier(forest)
+    yield "voting", ensemble.VotingClassifier([("only", forest)], voting="soft")
     yield "search", GridSearchCV(forest, {"max_depth": [6]}, cv=2)
     if find_spec("xgboost"):
         xgboost = import_module("xgboost").XGBClassifier
         yield "XGBoost", xgboost(n_jobs=1, **trees)
+        yield "XGBoost, depth 2", xgboost(n_jobs=1, max_depth=2, **trees)
     if find_spec("lightgbm"):
         lightgbm = import_module("lightgbm").LGBMClassifier
         yield "LightGBM", lightgbm(n_jobs=1, verbose=-1, **trees)

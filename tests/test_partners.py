@@ -256,7 +256,7 @@ def test_a_trained_network_instance_cannot_be_trained_anew(frame):
         lr=0.3,
         verbose=0,
     ).fit(X, y)
-    for model in (net, make_pipeline(net)):
+    for model in (net, make_pipeline(net), GridSearchCV(net, {})):
         selective = sc.SelectiveClassifier(model, max_risk=0.1, prefit=False)
         for wrapper in (selective, clone(selective)):
             with pytest.raises(ValueError, match="copies would keep the weights"):

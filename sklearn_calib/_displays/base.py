@@ -4,9 +4,11 @@ import inspect
 from typing import Any, ClassVar, Self
 
 from .._arrays.libraries import ArrayLike
+from .._inputs.layout import pop_layout
 from .._metrics.rows import Rows
 from .._wrapping.nesting import Classifier
 from .._wrapping.predictions import pool_cv_results, predictions_of
+from .._wrapping.readers import reader_of
 
 
 class Display:
@@ -14,6 +16,9 @@ class Display:
 
     #: The keywords of `_compute`.
     _curve_options: ClassVar[set[str]]
+
+    #: Whether the curve ranks rows by confidence, which one column leaves in doubt.
+    _ranks_rows: ClassVar[bool] = False
 
     def __init__(self, curve: Any, *, name: str | None = None) -> None:
         self.curve = curve
@@ -55,7 +60,12 @@ class Display:
         display
             The display, drawn.
         """
-        predictions = predictions_of(estimator, X, y, pos_label, sample_weight)
+        predictions = predictions_of(
+            estimator, X, y, pos_label, sample_weight, **pop_layout(options)
+        )
+        reader, is_told = reader_of(estimator), "confidence_score" in options
+        if cls._ranks_rows and reader and pos_label is None and not is_told:
+            reader._require_classifier_output()
         name = type(estimator).__name__ if name is None else name
         return cls._draw(Rows(predictions.with_clusters(clusters)), name, options)
 

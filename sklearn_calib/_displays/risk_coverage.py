@@ -56,6 +56,7 @@ class RiskCoverageDisplay(Display):
     0.0625
     """
 
+    _ranks_rows = True
     _curve_options: ClassVar = {"confidence_score"}
 
     def __init__(self, curve: RiskCoverageCurve, *, name: str | None = None) -> None:

@@ -32,6 +32,7 @@ from .._inputs.logits import Logits, lazy_probabilities, softmax
 from .._inputs.names import column_order
 from .._inputs.options import check_choice
 from .._inputs.origin import Origin
+from .._inputs.outcomes import refuse_ambiguous_column
 from .._inputs.probabilities import as_scores, read_probabilities
 from .._wrapping.classifiers import Method, top_classes
 from .._wrapping.fitted import require_fitted
@@ -229,6 +230,15 @@ class PrecomputedClassifier(Stored, ScoreReader, LayoutClassifierMixin, BaseEsti
             else self.classes_
         )
         return self, self._sample(X, arranged, columns, sample_weight, groups)
+
+    def _require_classifier_output(self) -> None:
+        is_one_column = self.n_features_in_ == 1 and not self.multilabel
+        if is_one_column and self.kind == "proba" and self.classes is None:
+            refuse_ambiguous_column(
+                self.classes_,
+                "PrecomputedClassifier('proba', classes=[0, 1])",
+                "certify_threshold, or aurc, with (correct, confidence_score=...)",
+            )
 
     def _to_rows(self, X: ArrayLike) -> tuple[ArrayLike, Restore]:
         layout = self._layout

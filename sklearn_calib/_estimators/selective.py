@@ -12,7 +12,6 @@ from .._arrays.libraries import Array, ArrayLike, Flags, Floats, as_floats, to_h
 from .._arrays.rowwise import row_max
 from .._inputs.categories import factorize
 from .._inputs.options import check_fraction
-from .._inputs.outcomes import refuse_ambiguous_column
 from .._inputs.probabilities import read_probabilities
 from .._metrics.rows import Event
 from .._uncertainty.threshold import certify, outcome_at, threshold_for_coverage
@@ -27,7 +26,6 @@ from .._wrapping.readers import reader_of, to_rows
 from .._wrapping.sample import Sample
 from .._wrapping.scores import as_columns, get_scores
 from .._wrapping.training_rows import are_training_rows
-from .precomputed import PrecomputedClassifier
 from .wrapper import Wrapper
 
 
@@ -231,7 +229,7 @@ class SelectiveClassifier(Wrapper):
     def _learn(self, folds: Folds | None, sample: Sample) -> None:
         classifier = self.estimator_
         require_probabilities(classifier)
-        self._refuse_other_kinds(sample)
+        self._refuse_other_kinds()
         # A class that the classifier never saw is one more way for it to be wrong.
         classes = factorize(sample.y, "y")[0]
         if folds is None:
@@ -260,21 +258,14 @@ class SelectiveClassifier(Wrapper):
             outcome_at(errors, threshold)
         )
 
-    def _refuse_other_kinds(self, sample: Sample) -> None:
+    def _refuse_other_kinds(self) -> None:
         if self.multilabel_:
             raise ValueError(
                 "SelectiveClassifier does not take a multilabel classifier. Use "
                 "certify_threshold on the decisions that are to be automated."
             )
-        saved = reader_of(self.estimator_)
-        is_proba = isinstance(saved, PrecomputedClassifier) and saved.kind == "proba"
-        if is_proba and getattr(saved, "classes", None) is None:
-            refuse_ambiguous_column(
-                get_scores(saved, "predict_proba", sample.X, len(self.classes_)),
-                self.classes_,
-                "PrecomputedClassifier('proba', classes=[0, 1])",
-                "certify_threshold(correct, confidence_score, max_risk=...)",
-            )
+        if (reader := reader_of(self.estimator_)) is not None:
+            reader._require_classifier_output()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -10,7 +10,8 @@ class TemperatureScaler(Scaler):
 
     The probabilities are ``softmax(logits / T)``, with the T that minimises negative
     log-likelihood on rows that the classifier was not trained on. Predictions do not
-    change. One number needs little data, which makes this the first method to try.
+    change. One number needs little data, but cannot repair a class that is over- or
+    under-predicted: a warning then says so.
 
     Parameters
     ----------
@@ -20,7 +21,9 @@ class TemperatureScaler(Scaler):
         and a copy is trained on all rows.
     prefit : "auto" or bool, default="auto"
         Whether `estimator` is fitted. Inside cross-validation or a search, a fitted
-        classifier needs True, to keep it, or False, to train copies of it.
+        classifier needs True, to keep it, or False, to train copies of it. With True
+        the very object is kept; by default it is copied, and its own training rows are
+        recognised where it remembers them.
     cv : int, splitter or iterable, default=None
         The folds for an unfitted classifier. By default five stratified ones, which
         keep `groups` together if `fit` gets any.
@@ -43,8 +46,16 @@ class TemperatureScaler(Scaler):
         The class of each column of the outputs.
     prefit_ : bool
         Whether the classifier was used as it came, without folds.
+    multilabel_ : bool
+        Whether the classifier is multilabel. Then each label has a map of its own, and
+        each attribute of the map an entry for each label.
     response_method_ : str
         The scores that are scaled.
+
+    See Also
+    --------
+    SplineScaler : The best calibrator, with nothing to choose.
+    VectorScaler, MatrixScaler : Linear maps, which also repair a bias.
 
     References
     ----------

@@ -150,16 +150,16 @@ def multilabel_positive(pos_label: Any) -> int | None:
 
 
 def label_names(arranged: Arranged, labels: ArrayLike) -> Classes:
-    """Return the name of each label along the last axis of multilabel input."""
+    """Return the name of each label along the class axis of multilabel input."""
     shape, columns = arranged.origin.shape, arranged.names
-    n_labels = shape[-1] if len(shape) > 1 else 1
+    n_labels = shape[arranged.origin.label_axis] if len(shape) > 1 else 1
     names = None if labels is None else to_host(labels)
     # The two outcomes are the only labels that a binary mask has.
     if names is None or (n_labels != 2 and names.tolist() == [0, 1]):
         return np.arange(n_labels) if columns is None else np.array(columns)
     if names.shape != (n_labels,):
         raise ValueError(
-            f"With multilabel=True, labels names the {n_labels} labels along the last "
+            f"With multilabel=True, labels names the {n_labels} labels along the class "
             f"axis; its shape is {names.shape}."
         )
     if columns:

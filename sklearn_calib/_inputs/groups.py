@@ -82,6 +82,8 @@ def plain_names(values: NDArray[Any]) -> list[Any]:
         values = np.array([time.replace(tzinfo=None) for time in values], "M8[us]")
     if values.dtype.kind == "M":
         return np.datetime_as_string(values, unit="auto").tolist()
+    if values.dtype.kind == "m":
+        return [str(span) for span in values.astype("m8[us]").tolist()]
     if values.dtype.kind in "biufU":
         return values.tolist()
     items = (v.item() if isinstance(v, np.generic) else v for v in values.tolist())

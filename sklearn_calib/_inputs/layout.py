@@ -152,7 +152,7 @@ def arrange(
     index, names = pandas_index(y_true), column_names(y_score)
     check_aligned(index, y_score, name)
     y, scores = as_labels(y_true), as_numbers(y_score, name)
-    shape, is_one_hot = tuple(scores.shape), False
+    shape, is_one_hot, label_axis = tuple(scores.shape), False, -1
     if len(shape) == 2 and y.shape == shape:
         # One-hot or multilabel: a frame of labels names the same columns.
         order = column_order(y_true, names)
@@ -160,13 +160,14 @@ def arrange(
     if multilabel:
         y = match_entries(y, shape, name)
         matrix = scores if len(shape) == 1 else as_rows(scores, None)
+        label_axis = find_class_axis(y.shape, class_axis)
     else:
         axis = find_class_axis(shape, class_axis)
         if is_one_hot := len(shape) > 1 and y.shape == shape and shape[axis] > 1:
             y, ignore_label = argmax_of_one_hot(y, axis, ignore_label), IGNORED
         y, matrix = match_rows(y, shape, axis, name), as_matrix(scores, axis)
     flat = y if len(y.shape) == 1 else y.reshape(-1)
-    origin = Origin(y.shape, None, index)
+    origin = Origin(y.shape, None, index, label_axis)
     rows = _leave_out(Arranged(flat, matrix, origin, names, ignore_label, is_one_hot))
     return replace(rows, y=as_outcomes(rows.y, meaning)) if multilabel else rows
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .._arrays.libraries import Integers
 from .categories import show
+from .names import without_shared_words
 
 # torch's losses skip -100, and segmentation masks mark unlabelled pixels with 255.
 _USUAL_PADDING = (-100, 255)
@@ -65,7 +66,9 @@ def refuse_numbers_as_text(distinct: NDArray[Any], keyword: str) -> None:
     if not isinstance(distinct[0], str):
         return
     try:
-        order = np.argsort([float(label) for label in distinct], kind="stable")
+        order = np.argsort(
+            [*map(float, without_shared_words(distinct.tolist()))], kind="stable"
+        )
     except ValueError:
         return
     if (np.diff(order) < 0).any():

@@ -27,7 +27,7 @@ def order_by_name(names: list[str], classes: NDArray[Any]) -> Integers | None:
     order = _pair(names, spelled)
     if order is None and (inverse := _pair(spelled, names)) is not None:
         return np.argsort(inverse)
-    return order
+    return _pair(names, without_shared_words(spelled)) if order is None else order
 
 
 def refuse_contradiction(names: list[str], classes: NDArray[Any], keyword: str) -> None:
@@ -36,7 +36,7 @@ def refuse_contradiction(names: list[str], classes: NDArray[Any], keyword: str) 
     if order is None:
         # Numbers prove nothing here: columns 1 to 3 may well be for the classes 0 to 2.
         position = {_loosely(str(label)): i for i, label in enumerate(classes.tolist())}
-        words = map(_loosely, _without_shared_words(names))
+        words = map(_loosely, without_shared_words(names))
         order = np.array(
             [
                 position.get(w, i) if isinstance(w, str) else i
@@ -53,7 +53,7 @@ def refuse_contradiction(names: list[str], classes: NDArray[Any], keyword: str) 
 
 def classes_by_name(names: list[str], present: NDArray[Any]) -> NDArray[Any] | None:
     """Return a class for every column, if the names include all `present` labels."""
-    stems = _without_shared_words(names)
+    stems = without_shared_words(names)
     keys = [_loosely(stem) for stem in stems]
     known = {_loosely(str(label)): label for label in present.tolist()}
     if not (len(known) == len(present) and known.keys() <= set(keys)):
@@ -77,7 +77,7 @@ def column_order(values: ArrayLike, wanted: list[str] | None) -> Integers | None
     names = column_names(values)
     if names is None or wanted is None or names == wanted or len(names) != len(wanted):
         return None
-    stems = np.array(_without_shared_words(names))
+    stems = np.array(without_shared_words(names))
     order = order_by_name(wanted, np.array(names))
     order = order_by_name(wanted, stems) if order is None else order
     return None if order is None or (np.diff(order) > 0).all() else order
@@ -87,7 +87,7 @@ def _pair(affixed: list[str], bare: list[str]) -> Integers | None:
     """Find each of `affixed` among `bare`, cutting its ends as little as will do."""
     starts = range(len(_shared_start(affixed)) + 1)
     ends = range(len(_shared_start([name[::-1] for name in affixed])) + 1)
-    spellings: tuple[Callable[[str], Hashable], ...] = (str, _loosely)
+    spellings: tuple[Callable[[str], Hashable], ...] = (str, str.casefold, _loosely)
     positions = [{key(name): i for i, name in enumerate(bare)} for key in spellings]
     for start, end in sorted(product(starts, ends), key=sum):
         for key, position in zip(spellings, positions, strict=True):
@@ -98,7 +98,7 @@ def _pair(affixed: list[str], bare: list[str]) -> Integers | None:
     return None
 
 
-def _without_shared_words(names: list[str]) -> list[str]:
+def without_shared_words(names: list[str]) -> list[str]:
     """Cut a shared prefix and suffix, where punctuation sets them apart."""
     prefix = re.sub(r"[^\W_]*$", "", _shared_start(names))
     stems = [name[len(prefix) :] for name in names]
@@ -113,7 +113,7 @@ def _shared_start(names: list[str]) -> str:
 
 def _loosely(name: str) -> str | float:
     """Return one spelling for all those of a word, a number or a boolean."""
-    word = _PUNCTUATION.sub(" ", name.casefold()).strip()
+    word = _PUNCTUATION.sub("", name.casefold())
     with suppress(ValueError):
         if np.isfinite(number := float(name)):
             return number

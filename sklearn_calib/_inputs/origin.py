@@ -20,6 +20,8 @@ class Origin:
     kept: Integers | None = None
     #: The labels' pandas index, if they have one.
     index: Any = None
+    #: For multilabel input, the axis that runs along the labels.
+    label_axis: int = -1
 
     def take(self, indices: Integers) -> Self:
         """Return the origin of some of the rows."""
@@ -30,6 +32,12 @@ class Origin:
         if self.kept is None:
             return np.arange(math.prod(self.shape))
         return self.kept.astype(np.intp, copy=False)
+
+    def labels(self) -> Integers:
+        """Return which label of multilabel input each row is an entry of."""
+        if len(self.shape) == 1:
+            return np.zeros_like(self.positions())
+        return np.unravel_index(self.positions(), self.shape)[self.label_axis]
 
     def items(self) -> Integers:
         """Return each row's index along the first axis: its image or its sequence."""

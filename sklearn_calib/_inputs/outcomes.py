@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays.axes import index_of
-from .._arrays.libraries import Array, Integers
+from .._arrays.libraries import Integers
 from .categories import factorize, find_missing, is_missing, number_values, show
 from .labels import Classes, are_column_numbers, locate
 from .mistakes import IGNORE_HINT, refuse_fractions
@@ -68,14 +68,14 @@ def is_label(y: NDArray[Any], label: Any) -> NDArray[np.bool_]:
 
 
 def refuse_ambiguous_column(
-    scores: Array, classes: Classes, as_classifier: str, as_answers: str
+    classes: Classes, as_classifier: str, as_answers: str
 ) -> None:
     """Refuse one column of scores for the labels 0 and 1, and show both spellings.
 
     A score of 0.05 is a sure "no" from a classifier, but a doubtful answer as a
     confidence. The two readings rank the rows in different orders.
     """
-    if scores.ndim == 1 and set(classes.tolist()) == {0, 1}:
+    if set(classes.tolist()) == {0, 1}:
         raise ValueError(
             "One column of scores with labels of 0 and 1 can be read in two ways. If "
             f"it is a classifier's score for the class 1, call {as_classifier}. If it "

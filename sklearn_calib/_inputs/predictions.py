@@ -71,7 +71,7 @@ class Predictions:
 
     def label_of_rows(self) -> Integers:
         """For multilabel input, return the number of each row's label."""
-        return self._origin.positions() % len(self.class_names)
+        return self._origin.labels()
 
     def read(self, span: slice) -> Array:
         """Return a checked block with a column for every class."""

@@ -58,9 +58,11 @@ def match_entries(y: Any, shape: Shape, name: str) -> Any:
     if not (shape and y.shape) or [n for n in y.shape if n != 1] != [
         n for n in shape if n != 1
     ]:
+        is_list = shape == (*y.shape[::-1], 2)
+        hint = " Of a list of arrays, stack each one's second column." * is_list
         raise ValueError(
             f"{name} must have one value for each label of y_true, whose shape is "
-            f"{y.shape}; its own is {shape}."
+            f"{y.shape}; its own is {shape}.{hint}"
         )
     return y[:, 0] if y.shape[1:] == (1,) else y
 

@@ -56,7 +56,7 @@ class BinarySpline(Map):
     @classmethod
     def fit(cls, held_out: HeldOut, *, keep_order: bool, prior: Floats | None) -> Self:
         """Return the fitted curve, for classes with the shares `prior`."""
-        start = Start.at(best_temperature(held_out), with_intercepts=not keep_order)
+        start = Start.at(best_temperature(held_out))
         scale, knots = start.scale, np.array([-1.0, 0.0, 1.0])
         shift = np.diff(prior_shift(start.counts, prior))
         if start.is_final:

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._arrays.libraries import Array, Flags, Integers, take
+from .._arrays.libraries import Array, Flags, Integers, host_view, take
 from .._inputs.labels import Classes
 from .._inputs.weights import Weights, rows_represented, take_weights
 
@@ -28,7 +28,9 @@ class Scores:
     def take(self, indices: Integers) -> Self:
         """Return some of the rows."""
         features = None if self.features is None else self.features[indices]
-        return replace(self, values=take(self.values, indices, 0), features=features)
+        return replace(
+            self, values=take(host_view(self.values), indices, 0), features=features
+        )
 
 
 @dataclass(frozen=True)

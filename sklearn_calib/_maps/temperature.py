@@ -54,9 +54,10 @@ def best_temperature(held_out: HeldOut) -> TemperatureFit:
         problem = Problem(Logits(scores.values), *labelled)
         fit = fit_temperature(problem, has_probabilities=held_out.has_confidence)
     if fit.n_left_out:
+        rows = "1 row is" if fit.n_left_out == 1 else f"{fit.n_left_out} rows are"
         warn(
-            f"{fit.n_left_out} rows are left out of the fit: their true class has a "
-            "logit of -inf, or a mask that stands for it."
+            f"{rows} left out of the fit: the true class has a logit of -inf, or a "
+            "mask that stands for it."
         )
     if fit.outcome == "no_mistakes":
         warn(

@@ -46,7 +46,18 @@ class RiskCoverageCurve(Stored):
     excess_aurc: float
 
     def best_risk(self, coverage: Floats) -> Floats:
-        """Return the risk at `coverage` if all right rows were ranked first."""
+        """Return the risk at `coverage` if all right rows were ranked first.
+
+        Parameters
+        ----------
+        coverage : ndarray
+            Shares of the rows, above 0.
+
+        Returns
+        -------
+        ndarray
+            The lowest possible error rate among that many rows.
+        """
         return np.maximum(1 - (1 - self.risk[-1]) / coverage, 0)
 
 
@@ -322,9 +333,8 @@ def check_errors(
         y_true, y_proba, labels, pos_label, sample_weight, clusters, **layout
     )
     hints = (labels, pos_label, confidence_score, predictions.label_names)
-    if all(hint is None for hint in hints):
+    if predictions.proba.ndim == 1 and all(hint is None for hint in hints):
         refuse_ambiguous_column(
-            predictions.proba,
             predictions.classes,
             "it with (y_true, y_proba, pos_label=1)",
             "it with (correct, confidence_score=scores)",

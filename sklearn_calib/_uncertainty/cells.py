@@ -14,6 +14,7 @@ from .._metrics.tally import Tally, divide, tally_slots
 from .saddlepoint import normal_deviate
 
 _N_LEVELS = 64
+_FEWEST_ROWS = 5
 # A confidence of 0 may be anything below this that was rounded to two decimals.
 _ROUNDING = 0.005
 _EPSILON = np.finfo(np.float64).eps
@@ -40,8 +41,13 @@ class Cells:
 
     @property
     def too_few(self) -> Flags | bool:
-        """Whether each group has too few clusters to test anything."""
-        return self.clustering is not None and self.clustering.too_few
+        """Whether a few clusters, or a few heavy rows, are all that each group has."""
+        few_clusters = self.clustering is not None and self.clustering.too_few
+        if self.event.weights is None:
+            return few_clusters
+        counts = self.cells.sum(self.event.weights > 0).reshape(-1, _N_LEVELS).sum(1)
+        sizes = self.tally.pooled().size[:, 0]
+        return few_clusters | (sizes < np.minimum(counts / 2, _FEWEST_ROWS))
 
     @property
     def chance(self) -> Floats:

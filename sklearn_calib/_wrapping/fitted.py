@@ -55,9 +55,12 @@ def fresh_copy(classifier: Classifier) -> Classifier:
         return copy.deepcopy(classifier)
 
 
-def holds_network(classifier: Classifier) -> bool:
-    """Tell whether a parameter is a network, whose weights a clone would keep."""
-    return any(map(_is_network, parts_of(classifier)))
+def holds_trained_network(classifier: Classifier) -> bool:
+    """Tell whether a trained part has a network as a parameter, which clones keep."""
+    parts = parts_of(classifier)
+    return any(map(_is_network, parts)) and any(
+        is_fitted(part) is not False for part in parts if _is_estimator(part)
+    )
 
 
 def kept_parts(classifier: Classifier) -> list[Classifier]:
@@ -95,10 +98,11 @@ def _may_hold_state(classifier: Classifier) -> bool:
     for name, value in vars(classifier).items():
         if _is_blank(value) or name.startswith(_SETTINGS):
             continue
+        # A parameter can be a place for results too, as in ``booster=None``.
+        is_result = hasattr(value, "shape") or hasattr(value, "predict")
         if name not in parameters or _is_network(value) or _is_estimator(value):
             return True
-        # Only a class with `get_params` promises not to store results in a parameter.
-        if hasattr(value, "shape") and not hasattr(classifier, "get_params"):
+        if is_result and not isinstance(value, type):
             return True
     return False
 
@@ -107,7 +111,7 @@ def _is_blank(value: Any) -> bool:
     if _is_estimator(value):
         return is_fitted(value) is False
     is_container = isinstance(value, Sized) and getattr(value, "ndim", 1) == 1
-    return value is None or (is_container and len(value) == 0)
+    return value is None or value is False or (is_container and len(value) == 0)
 
 
 def _is_estimator(value: Any) -> bool:

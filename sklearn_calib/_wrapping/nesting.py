@@ -1,10 +1,18 @@
 """Look inside pipelines, searches and frozen estimators for the final model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
+from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import _safe_indexing
 
 from .._arrays.libraries import ArrayLike
 
@@ -39,6 +47,32 @@ def final_model(
             classifier = getattr(classifier, name)
         else:
             return classifier, transformers
+
+
+def fitted_steps(
+    estimator: Any, before: Sequence[Any] = ()
+) -> Iterator[tuple[Any, list[Any]]]:
+    """Yield each step that was fitted on all rows, and the transformers before it."""
+    model, transformers = final_model(estimator, INSIDE_WRAPPERS)
+    for i, transformer in enumerate(transformers):
+        yield from fitted_steps(transformer, [*before, *transformers[:i]])
+    before, members = [*before, *transformers], []
+    if isinstance(model, ColumnTransformer):
+        for _, transformer, columns in model.transformers_:
+            select = FunctionTransformer(
+                partial(_safe_indexing, indices=columns, axis=1)
+            )
+            yield from fitted_steps(transformer, [*before, select])
+    elif isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        members = [getattr(model, "estimator_", None)]
+    elif isinstance(model, OneVsRestClassifier | MultiOutputClassifier):
+        members = model.estimators_[:1]
+    elif isinstance(model, VotingClassifier | StackingClassifier):
+        members = model.estimators_
+    else:
+        yield model, list(before)
+    for member in members:
+        yield from fitted_steps(member, before)
 
 
 def transformed(X: ArrayLike, transformers: Sequence[Any]) -> ArrayLike:

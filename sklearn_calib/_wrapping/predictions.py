@@ -8,8 +8,10 @@ import numpy as np
 from .._arrays.libraries import ArrayLike
 from .._inputs.arguments import read_predictions
 from .._inputs.categories import as_labels, factorize, show
+from .._inputs.frames import check_aligned, pandas_index
 from .._inputs.labels import Classes, check_same_length, locate, positive_column
 from .._inputs.layout import Layout
+from .._inputs.names import column_order
 from .._inputs.origin import Origin
 from .._inputs.predictions import Predictions
 from .._inputs.warn import warn
@@ -38,8 +40,10 @@ def predictions_of(
     reader, shape = reader_of(classifier), as_labels(y_true).shape
     if reader is not None:
         layout = reader._layout | layout
+        check_aligned(pandas_index(y_true), X, "X")
+    has_logits = reader is thaw(classifier) and reader._method == "decision_function"
     if layout or (len(shape) > 1 and shape[1:] != (1,)):
-        if reader is thaw(classifier) and reader._method == "decision_function":
+        if has_logits:
             layout["from_logits"] = True
         return _laid_out(classifier, X, y_true, pos_label, sample_weight, layout)
     own = classes_of(classifier)
@@ -52,10 +56,13 @@ def predictions_of(
     distinct, codes = factorize(sample.y, "y_true")
     classes = all_classes(own, distinct)
     positive = positive_column(classes, pos_label)
+    logits = None
     if classes is not own or (proba.ndim == 1 and positive != 1):
         proba = widen(proba, "predict_proba", own, classes)
+    elif has_logits:
+        logits = get_scores(classifier, "decision_function", X, len(own))
     truth = locate(distinct, classes).take(codes)
-    return Predictions(proba, classes, truth, positive, sample.weights)
+    return Predictions(proba, classes, truth, positive, sample.weights, logits=logits)
 
 
 def pool_cv_results(
@@ -133,6 +140,8 @@ def _laid_out(
         classes = label_names(classifier, y.shape[-1] if len(y.shape) > 1 else 1)
         if not is_tokens:
             output = label_scores(classifier, output, method, y.shape[1])
+        if (order := column_order(y_true, classes.astype(str).tolist())) is not None:
+            y_true = y[:, order]
     return read_predictions(y_true, output, classes, pos_label, sample_weight, **layout)
 
 

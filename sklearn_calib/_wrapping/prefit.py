@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
-from .fitted import fresh_copy, holds_network, is_fitted, kept_parts, own_copy
+from .fitted import fresh_copy, holds_trained_network, is_fitted, kept_parts, own_copy
 from .nesting import Classifier
 from .readers import ScoreReader
 
@@ -80,7 +80,7 @@ class Wrapped:
 
         Parts that the user froze are meant to, unless all must start `afresh`.
         """
-        if is_fitted(self.original) is not False and holds_network(self.template):
+        if holds_trained_network(self.original):
             raise ValueError(
                 "The classifier holds an instance of a trained network, so its copies "
                 "would keep the weights. Give it the network's class in place of the "
@@ -128,7 +128,8 @@ class Wrapped:
         is_kept = self.prefit != "auto" and self.prefit
         if is_fitted(original) is False:
             stand_in = fresh_copy(self.template)
-            return stand_in, (stand_in, original) if is_kept else None
+            is_needed = is_kept or holds_trained_network(original)
+            return stand_in, (stand_in, original) if is_needed else None
         # Frozen, so that no `set_params` on the clone can change the user's model.
         stand_in = FrozenEstimator(original) if is_kept else fresh_copy(self.template)
         return stand_in, (stand_in, original)

@@ -32,6 +32,10 @@ class ScoreReader:
         """Return a reader that knows its classes, and the rows that are not ignored."""
         raise NotImplementedError
 
+    def _require_classifier_output(self) -> None:
+        """Refuse scores that may as well be the confidences of answers."""
+        raise NotImplementedError
+
     def _to_rows(self, X: ArrayLike) -> tuple[ArrayLike, Restore]:
         """Return X as rows, which every method takes too, and the way back."""
         raise NotImplementedError

@@ -13,35 +13,35 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit, log_softmax, logit, softmax
+from scipy.special import expit, softmax
 from scipy.stats import binom, entropy
 from sklearn import ensemble, neighbors
+from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, TargetEncoder
 from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_sample_weight
 
 from .._arrays.libraries import ArrayLike, Floats, Integers
 from .._inputs.labels import Classes, encode
-from .._inputs.weights import Weights
-from .folds import take_rows
-from .nesting import (
-    INSIDE_WRAPPERS,
-    Classifier,
-    final_model,
-    libraries_of,
-    thaw,
-    transformed,
+from .coincidence import (
+    COINCIDENCE,
+    MAX_SUMS,
+    are_varied,
+    is_beyond_chance,
+    log_losses,
+    same_leaves,
 )
+from .folds import take_rows
+from .nesting import Classifier, fitted_steps, libraries_of, transformed
 from .sample import Sample
 
-#: The highest chance, for fresh rows, of a match that is believed.
-_COINCIDENCE = 1e-6
-_MAX_TREES, _MAX_SUMS, _MAX_ROWS = 12, 64, 20_000
+_MAX_TREES = 30
 _FORESTS = (ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier)
 
 
@@ -78,22 +78,25 @@ class _Rows:
 
 def are_training_rows(classifier: Classifier, sample: Sample, classes: Classes) -> bool:
     """Tell whether the fitted classifier was, beyond doubt, trained on these rows."""
-    model, transformers = final_model(classifier, INSIDE_WRAPPERS)
-    for i, step in enumerate([*map(thaw, transformers), model]):
-        # Rows that a step cannot read are not its own; predicting will say why not.
-        with suppress(ValueError, TypeError):
-            check = _check_for(step)
-            if check and check(step, _Rows(sample, classes, transformers[:i])):
-                return True
+    for step, transformers in fitted_steps(classifier):
+        if check := _check_for(step):
+            # Rows that a step cannot read are not its own; predicting will say why.
+            with (
+                suppress(ValueError, TypeError, LookupError),
+                np.errstate(all="ignore"),
+            ):
+                if check(step, _Rows(sample, classes, transformers)):
+                    return True
     return False
 
 
 def _check_for(step: Any) -> Callable[[Any, _Rows], bool] | None:
     for kinds, check in (
         ((StandardScaler, GaussianNB), _same_means),
+        (TargetEncoder, _same_encodings),
         (_FORESTS, _same_bootstrap),
         (ensemble.GradientBoostingClassifier, _same_gradient_boosting),
-        (ensemble.HistGradientBoostingClassifier, _same_first_stage),
+        (ensemble.HistGradientBoostingClassifier, _same_stages),
         (neighbors.KNeighborsClassifier, _same_neighbours),
         (neighbors.RadiusNeighborsClassifier, _same_neighbours),
     ):
@@ -112,8 +115,8 @@ def _same_trees(model: Any, rows: _Rows) -> bool:
     if not hasattr(trees[0], "tree_") or trees[0].tree_.n_node_samples[0] != len(rows):
         return False
     X = rows.X if trees[0] is model else rows.numbers
-    return _same_leaves(
-        ((tree.apply(X), tree.tree_.n_node_samples) for tree in trees), rows.truth
+    return same_leaves(
+        ((tree.apply(X), tree.tree_.n_node_samples, None) for tree in trees), rows.truth
     )
 
 
@@ -135,13 +138,13 @@ def _same_bootstrap(model: Any, rows: _Rows) -> bool:
     if max(sample[-1] for sample in samples) >= len(rows):
         return False
 
-    def leaves() -> Iterator[tuple[Integers, Integers]]:
+    def leaves() -> Iterator[tuple[Integers, Integers, None]]:
         for tree, sample in zip(few.estimators_, samples, strict=True):
             found = np.full(len(rows), -1)
             found[sample] = tree.apply(rows.numbers[sample])
-            yield found, tree.tree_.n_node_samples
+            yield found, tree.tree_.n_node_samples, None
 
-    return _same_leaves(leaves(), rows.truth)
+    return same_leaves(leaves(), rows.truth)
 
 
 def _same_gradient_boosting(model: Any, rows: _Rows) -> bool:
@@ -154,57 +157,62 @@ def _same_gradient_boosting(model: Any, rows: _Rows) -> bool:
     stored = in_bag * model.train_score_[-1]
     stored += (len(rows) - in_bag) * model.oob_scores_[-1]
     is_deviance = model.n_classes_ == 2
-    margins = model.decision_function(rows.X)
-    return _same_loss(margins, stored / (2 if is_deviance else 1), rows.truth)
+    losses = log_losses(model.decision_function(rows.X), rows.truth)
+    total = losses.sum() * (2 if is_deviance else 1)
+    return are_varied(losses) and math.isclose(total, stored, rel_tol=1e-9)
 
 
-def _same_first_stage(model: Any, rows: _Rows) -> bool:
-    """Check the first trees of a model that shows neither its leaves nor its size."""
+def _same_stages(model: Any, rows: _Rows) -> bool:
+    """Check the first stages of a model that shows neither its leaves nor its size."""
     # By default it stops early if, and only if, it was given over 10,000 rows.
-    if model.early_stopping == "auto" and model.do_early_stopping_ != (
-        len(rows) > 10_000
-    ):
+    is_large = len(rows) > 10_000
+    if model.early_stopping == "auto" and model.do_early_stopping_ != is_large:
         return False
-    if len(model.validation_score_):
-        return _same_scores(model, rows)
-    margins = next(model.staged_decision_function(rows.X))
-    # Each leaf holds one Newton step from the class shares, on the leaf's own rows.
-    margins = margins.reshape(len(rows), -1)
-    column = 1 if margins.shape[1] == 1 else 0
-    values, leaves = np.unique(margins[:, 0], return_inverse=True)
-    is_hit = rows.truth == column
-    for weights in rows.weightings(
-        compute_sample_weight(model.class_weight, rows.sample.y)
-    ):
-        shares = np.bincount(rows.truth, weights, len(model.classes_)) / weights.sum()
-        if not shares.all():
-            continue
-        share = shares[column]
-        start = logit(share) if column else np.log(share) - np.log(shares).mean()
-        pull = np.bincount(leaves, weights * (is_hit - share))
-        curvature = np.bincount(leaves, weights) * share * (1 - share)
-        step = pull / (curvature + model.l2_regularization + 1e-15)
-        agrees = np.abs(start + model.learning_rate * step - values) < 1e-6
+    check = _same_losses if len(model.validation_score_) else _same_newton_steps
+    by_class = np.ones(len(rows))
+    if model.class_weight is not None:
+        by_class = compute_sample_weight(model.class_weight, rows.sample.y)
+    return any(check(model, rows, weights) for weights in rows.weightings(by_class))
+
+
+def _same_newton_steps(model: Any, rows: _Rows, weights: Floats) -> bool:
+    """Check that each leaf holds one Newton step on its own rows."""
+    stages = islice(model.staged_decision_function(rows.X), _MAX_TREES)
+    n_matches = 0
+    for before, after in pairwise(stages):
+        if before.ndim == 1:
+            p, is_hit, change = expit(before), rows.truth == 1, after - before
+        else:
+            p, is_hit = softmax(before, axis=1)[:, 0], rows.truth == 0
+            change = after[:, 0] - before[:, 0]
+        values, leaves = np.unique(change.round(10), return_inverse=True)
+        curvature = np.bincount(leaves, weights * p * (1 - p)) + model.l2_regularization
+        steps = np.bincount(leaves, weights * (is_hit - p)) / curvature
+        agrees = np.abs(model.learning_rate * steps - values) < 1e-6
+        # A few leaves may differ, since a row on a bin's edge can go the other way.
+        if agrees.mean() < 0.5:
+            return False
+        # Fresh rows repeat a leaf's exact mix of classes less than one time in ten.
         is_mixed = np.bincount(leaves, is_hit) * np.bincount(leaves, ~is_hit) > 0
-        # Fresh rows repeat a leaf's exact mix of classes less than one time in ten. A
-        # few leaves may differ, since a row on a bin's edge can go the other way.
-        if agrees.mean() > 0.7 and np.count_nonzero(agrees & is_mixed) >= 7:
+        n_matches += int(np.count_nonzero(agrees & is_mixed))
+        if n_matches >= 14 and len(np.unique(after, axis=0)) >= 8:
             return True
     return False
 
 
-def _same_scores(model: Any, rows: _Rows) -> bool:
-    """Check the losses on the training and validation parts, which add up."""
-    n_validated = math.ceil(model.validation_fraction * len(rows))
-    stored = -n_validated * model.validation_score_[:2]
-    stored -= (len(rows) - n_validated) * model.train_score_[:2]
+def _same_losses(model: Any, rows: _Rows, weights: Floats) -> bool:
+    """Check that each stage's loss is one mix of its training and validation losses."""
+    trained, validated = -model.train_score_[:9], -model.validation_score_[:9]
     # The loss before the first tree depends on the class shares alone.
-    if not math.isclose(
-        stored[0] / len(rows), entropy(np.bincount(rows.truth)), rel_tol=0.01
-    ):
+    before = entropy(np.bincount(rows.truth, weights))
+    if len(trained) < 4 or not math.isclose(trained[0], before, rel_tol=0.01):
         return False
-    margins = next(model.staged_decision_function(rows.X))
-    return _same_loss(margins, stored[1], rows.truth)
+    stages = islice(model.staged_decision_function(rows.X), len(trained) - 1)
+    losses = [log_losses(margins, rows.truth) for margins in stages]
+    excess = np.average(losses, axis=1, weights=weights) - trained[1:]
+    gaps = (validated - trained)[1:]
+    share = excess @ gaps / (gaps @ gaps)
+    return are_varied(losses[-1]) and np.allclose(excess, share * gaps, 0, 1e-10)
 
 
 def _same_lightgbm(model: Any, rows: _Rows) -> bool:
@@ -217,37 +225,49 @@ def _same_lightgbm(model: Any, rows: _Rows) -> bool:
         return False
     found = model.predict(rows.X, pred_leaf=True, num_iteration=_MAX_TREES)
     found = np.reshape(found, (len(rows), -1)).T
-    return _same_leaves(zip(found, counts(_MAX_TREES), strict=True), rows.truth)
+    trees = zip(found, counts(_MAX_TREES), strict=True)
+    return same_leaves(((*tree, None) for tree in trees), rows.truth)
 
 
 def _same_xgboost(model: Any, rows: _Rows) -> bool:
-    """Check the first round, whose covers are counts times one known Hessian."""
+    """Check each leaf's cover, which is the sum of its rows' Hessians."""
     if model.booster == "gblinear":
         return False
-    first = json.loads(model.get_booster()[:1].save_raw("json"))["learner"]
-    booster = first["gradient_booster"]
-    trees = booster.get("gbtree", booster)["model"]["trees"]
-    start = np.ravel(json.loads(first["learner_model_param"]["base_score"]))
+    booster, is_binary = model.get_booster(), model.n_classes_ == 2
+
+    def first_tree(stage: int) -> tuple[Floats, Floats]:
+        """Return the covers of a round's first tree, and the margins at the start."""
+        stored = json.loads(booster[stage : stage + 1].save_raw("json"))["learner"]
+        trees = stored["gradient_booster"].get("gbtree", stored["gradient_booster"])
+        start = json.loads(stored["learner_model_param"]["base_score"])
+        return np.array(trees["model"]["trees"][0]["sum_hessian"]), np.ravel(start)
+
+    def hessians(p: Floats) -> Floats:
+        return p * (1 - p) * (1 if is_binary else 2)
+
+    def trees(weights: Floats) -> Iterator[tuple[Integers, Floats, Floats]]:
+        p = share
+        for stage in range(min(booster.num_boosted_rounds(), _MAX_TREES)):
+            upto = {"iteration_range": (0, stage + 1)}
+            leaves = model.apply(rows.X, **upto).reshape(len(rows), stage + 1, -1)
+            yield (
+                leaves[:, -1, 0].astype(np.intp),
+                first_tree(stage)[0],
+                weights * hessians(p),
+            )
+            proba = model.predict_proba(rows.X, **upto).astype(np.float64)
+            p = proba[:, int(is_binary and not rows.sample.is_matrix)]
+
+    covers, start = first_tree(0)
+    share = start[0] if is_binary else softmax(np.resize(start, model.n_classes_))[0]
     by_class = np.ones(len(rows))
-    if model.n_classes_ == 2:
-        hessians = start * (1 - start)
-        if model.scale_pos_weight:
-            by_class[rows.truth == 1] = model.scale_pos_weight
-    else:
-        shares = softmax(np.broadcast_to(start, model.n_classes_))
-        hessians = 2 * shares * (1 - shares)
-    trees = trees[:: len(trees) // len(hessians)]
-    covers = [
-        np.divide(t["sum_hessian"], h) for t, h in zip(trees, hessians, strict=True)
-    ]
-    for weights in rows.weightings(by_class):
-        if abs(covers[0][0] - weights.sum()) < 0.1 + 1e-6 * weights.sum():
-            found = model.apply(rows.X, iteration_range=(0, 1)).astype(np.intp)
-            found = found.reshape(len(rows), -1).T
-            found = found[:: len(found) // len(hessians)]
-            if _same_leaves(zip(found, covers, strict=True), rows.truth, weights):
-                return True
-    return False
+    if is_binary and model.scale_pos_weight:
+        by_class[rows.truth == 1] = model.scale_pos_weight
+    return any(
+        math.isclose(covers[0] / hessians(share), w.sum(), rel_tol=1e-6, abs_tol=0.1)
+        and same_leaves(trees(w), rows.truth)
+        for w in rows.weightings(by_class)
+    )
 
 
 def _same_means(model: Any, rows: _Rows) -> bool:
@@ -258,14 +278,25 @@ def _same_means(model: Any, rows: _Rows) -> bool:
         n_rows, stored = np.max(model.n_samples_seen_), model.mean_
     if stored is None or round(n_rows) != len(rows):
         return False
-    columns = rows.numbers[:, :_MAX_SUMS]
+    columns = rows.numbers[:, :MAX_SUMS]
     columns = columns.toarray() if sparse.issparse(columns) else columns
-    stored = stored[:_MAX_SUMS]
+    stored = stored[:MAX_SUMS]
     columns = np.where(np.isnan(columns), stored, columns).astype(np.float64)
     slack = 1e-6 * np.abs(columns).mean(axis=0)
     return bool(
         (np.abs(columns.mean(axis=0) - stored) <= slack).all()
-    ) and _is_beyond_chance(columns, rows.truth, slack * len(rows))
+    ) and is_beyond_chance(columns, rows.truth, slack * len(rows))
+
+
+def _same_encodings(model: Any, rows: _Rows) -> bool:
+    """Check a target encoder, after which a model saw other values than it is given."""
+    shares = np.bincount(rows.truth) / len(rows)
+    if not np.allclose(shares[-1], np.ravel(model.target_mean_)[-1], 0, 1e-12):
+        return False
+    stored = np.concatenate(model.encodings_)
+    found = np.concatenate(clone(model).fit(rows.X, rows.sample.y).encodings_)
+    # Fresh rows repeat a category's exact mix of classes less than one time in ten.
+    return len(np.unique(stored)) >= 7 and np.array_equal(found, stored)
 
 
 def _same_neighbours(model: Any, rows: _Rows) -> bool:
@@ -278,7 +309,7 @@ def _same_neighbours(model: Any, rows: _Rows) -> bool:
     X = rows.numbers
     keys = (X @ np.random.default_rng(0).random(X.shape[1])).astype(np.float32)
     _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
-    rarest = np.argsort(counts, kind="stable")[:_MAX_SUMS]
+    rarest = np.argsort(counts, kind="stable")[:MAX_SUMS]
     counts, probe = counts[rarest], take_rows(rows.X, firsts[rarest])
     if counts[-1] == len(rows):
         return False
@@ -292,58 +323,4 @@ def _same_neighbours(model: Any, rows: _Rows) -> bool:
     )
     # No Poisson count takes a given positive value with a chance above 1/e.
     chance = binom.sf(n_equal - 1, len(counts), 1 / math.e)
-    return bool(n_equal >= 0.9 * len(counts) and chance < _COINCIDENCE)
-
-
-def _same_leaves(
-    trees: Iterator[tuple[Any, Any]], truth: Integers, weights: Weights = None
-) -> bool:
-    """Compare each tree's leaves of the rows (-1 if unused) with its stored counts."""
-    columns = []
-    for leaves, stored in trees:
-        used = leaves >= 0
-        found = np.bincount(leaves[used], None if weights is None else weights[used])
-        reached = np.flatnonzero(found)
-        if not np.allclose(found[reached], stored[reached], 1e-6, 1e-3):
-            return False
-        columns.append(_indicators(leaves))
-        if len(reached) > _MAX_SUMS:
-            break
-    return _is_beyond_chance(np.hstack(columns), truth)
-
-
-def _same_loss(margins: Floats, stored: float, truth: Integers) -> bool:
-    if margins.ndim == 1:
-        losses = -np.log(expit(np.where(truth, margins, -margins)))
-    else:
-        losses = -log_softmax(margins, axis=1)[np.arange(len(truth)), truth]
-    # The sum takes too many values for a coincidence, unless few rows differ.
-    is_rich = len(np.unique(losses)) > 15
-    return is_rich and math.isclose(losses.sum(), stored, rel_tol=1e-9)
-
-
-def _indicators(leaves: Integers) -> Any:
-    """Return a column for each of the first leaves, but none for the last."""
-    names = np.unique(leaves[leaves >= 0])[:-1][:_MAX_SUMS]
-    return leaves[:, None] == names
-
-
-def _is_beyond_chance(columns: Any, truth: Integers, slack: Any = 0) -> bool:
-    """Tell whether fresh rows, of the same classes, would seldom repeat these sums.
-
-    Each sum moves in steps of the least gap between its values, and the chance is that
-    of a normal distribution, along each direction in which the sums vary on their own.
-    """
-    stride = len(columns) // _MAX_ROWS + 1
-    columns, truth = columns[::stride].astype(np.float64), truth[::stride]
-    gaps = np.diff(np.sort(columns, axis=0), axis=0)
-    steps = np.maximum(np.where(gaps > 0, gaps, np.inf).min(axis=0), 2 * slack)
-    distinct = {column.tobytes(): column for column in (columns / steps).T}
-    if not distinct:
-        return False
-    columns = np.array([*distinct.values()]).T
-    for label in np.unique(truth):
-        columns[truth == label] -= columns[truth == label].mean(axis=0)
-    variances = np.linalg.eigvalsh(columns.T @ columns) * stride
-    log_chance = -np.log(np.maximum(2 * np.pi * variances, 1)).sum() / 2
-    return bool(log_chance < math.log(_COINCIDENCE))
+    return bool(n_equal >= 0.9 * len(counts) and chance < COINCIDENCE)

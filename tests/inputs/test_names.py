@@ -117,3 +117,21 @@ def test_a_shuffled_index_is_refused(index):
 def test_a_new_frames_index_says_nothing(index):
     y = pd.Series([0, 1], index=[1, 0])
     assert sc.brier_loss(y, pd.DataFrame(P, index=index)) == pytest.approx(0.025)
+
+
+@pytest.mark.parametrize(
+    ("columns", "y"),
+    [
+        (["pSpam", "pNotSpam"], ["spam", "not spam"]),
+        (["p_ok", "p_fraud"], ["__label__ok", "__label__fraud"]),
+        (["p_>50k", "p_<=50k"], [">50K", "<=50K"]),
+    ],
+)
+def test_more_spellings(columns, y):
+    proba = pd.DataFrame([[0.9, 0.1], [0.2, 0.8]], columns=columns)
+    assert sc.brier_loss(y, proba) == pytest.approx(0.025)
+
+
+def test_numbered_names_that_sort_otherwise_are_ambiguous():
+    with pytest.raises(ValueError, match="labels="):
+        sc.brier_loss([f"LABEL_{k}" for k in range(12)], np.eye(12))

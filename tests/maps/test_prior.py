@@ -117,3 +117,23 @@ def test_one_number_does_not_say_which_string_label_it_is_for():
     saved = sc.PrecomputedClassifier("logits", classes=["paid", "default"])
     with pytest.raises(ValueError, match=r"which of .*Pass a dict"):
         sc.SplineScaler(saved, prior=0.03).fit([-1, 2, 1, -2], ["paid", "default"] * 2)
+
+
+@pytest.mark.parametrize(
+    ("columns", "keys"),
+    [(["p_ok", "p_fraud"], ["ok", "fraud"]), (["1", "0"], [1, 0]), ([1, 0], [1, 0])],
+)
+def test_adjusting_a_frame_goes_by_its_names(columns, keys):
+    proba = pd.DataFrame([[0.9, 0.1]], columns=columns)
+    new = dict(zip(keys, [0.98, 0.02], strict=True))
+    adjusted = sc.adjust_prior(proba, old=dict.fromkeys(keys, 0.5), new=new)
+    assert adjusted[0, 1] == pytest.approx(0.002 / 0.884)
+
+
+def test_adjusting_pixels_from_logits():
+    logits, shares = np.random.default_rng(0).normal(size=(2, 3, 4, 5)), [0.2, 0.3, 0.5]
+    adjusted = sc.adjust_prior(
+        logits, old=[1 / 3] * 3, new=shares, from_logits=True, class_axis=1
+    )
+    expected = np.exp(logits) * np.reshape(shares, (3, 1, 1))
+    np.testing.assert_allclose(adjusted, expected / expected.sum(1, keepdims=True))

@@ -173,3 +173,15 @@ def test_held_out_nll_on_real_predictions(real, name, free, kept):
     for keep, target in [(False, free), (True, kept)]:
         fitted = fit(X[::2], y[::2], kind, keep_predictions=keep)
         assert -sc.nll_scorer(fitted, X[1::2], y[1::2]) <= 1.005 * target
+
+
+def test_kept_predictions_of_a_biased_model_keep_its_ranking():
+    rng = np.random.default_rng(0)
+    true = rng.normal(-3, 1, 3000)
+    y, p = rng.logistic(size=3000) < true, 1 / (1 + np.exp(-4 * true - 16))
+    saved = sc.PrecomputedClassifier("proba")
+    risk = (
+        sc.SplineScaler(saved, keep_predictions=True).fit(p, y).predict_proba(p)[:, 1]
+    )
+    assert (np.diff(risk[np.argsort(p)]) > 0).all()
+    assert risk[p < 0.4].mean() < 0.05

@@ -121,3 +121,14 @@ def test_one_row_shows_nothing():
 def test_refusals(call, options, message):
     with pytest.raises(ValueError, match=message):
         call(Y, PROBA, **options)
+
+
+def test_a_few_heavy_rows_are_too_few_to_tell():
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(100):
+        p, weights = rng.random(100), 0.5 ** rng.uniform(0, 750, 100)
+        test = sc.calibration_test(
+            rng.random(100) < p, p, metric="combined", sample_weight=weights
+        )
+        alarms += test.pvalue <= 0.05
+    assert alarms <= 5

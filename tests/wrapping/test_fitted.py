@@ -59,7 +59,20 @@ class FitsItsParameter(ClassifierMixin, BaseEstimator):
         return self.model.predict_proba(X)
 
 
+class FillsItsParameter:
+    def __init__(self, weights=None):
+        self.weights, self.is_fitted_ = weights, False
+
+    def fit(self, X, y):
+        self.weights = LogisticRegression().fit(X, y).coef_[0]
+        return self
+
+    def predict_proba(self, X):
+        return 1 / (1 + np.exp(-X @ self.weights))
+
+
 HAND_WRITTEN = [
+    FillsItsParameter,
     Plain,
     MadeInInit,
     Private,
@@ -86,7 +99,7 @@ def test_a_trained_model_that_does_not_say_so_is_never_retrained(make):
             assert each.fit(X[FRESH], Y[FRESH]).temperature_ == expected
 
 
-@pytest.mark.parametrize("make", HAND_WRITTEN[:4])
+@pytest.mark.parametrize("make", HAND_WRITTEN[:5])
 def test_the_same_model_untrained_is_cross_validated(make):
     assert not sc.TemperatureScaler(make()).fit(X, Y).prefit_
 

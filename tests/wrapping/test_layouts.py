@@ -160,3 +160,29 @@ def test_fitting_makes_no_whole_copy(shape, axis):
         assert tracemalloc.get_traced_memory()[1] < scores.nbytes / 2
     finally:
         tracemalloc.stop()
+
+
+def test_a_scorer_refuses_saved_scores_in_another_order_of_rows():
+    y, X = make_logits(50, 3)
+    saved = sc.PrecomputedClassifier("logits").fit(X, y)
+    with pytest.raises(ValueError, match="another order"):
+        sc.brier_scorer(saved, pd.DataFrame(X)[::-1], pd.Series(y))
+
+
+def test_the_scorers_nll_of_saved_logits_is_exact():
+    X, y = [[0.0, 1000, -5], [3, 0, 0]], [0, 2]
+    saved = sc.PrecomputedClassifier("logits").fit(X, y)
+    assert sc.nll_scorer(saved, X, y) == pytest.approx(
+        -(1000 + np.log(np.e**3 + 2)) / 2
+    )
+
+
+def test_a_display_does_not_guess_what_one_saved_column_is():
+    confidence, correct = [0.1, 0.9, 0.6], [0, 1, 1]
+    saved = sc.PrecomputedClassifier("proba").fit(confidence, correct)
+    with pytest.raises(ValueError, match="two ways"):
+        sc.RiskCoverageDisplay.from_estimator(saved, confidence, correct)
+    told = sc.RiskCoverageDisplay.from_estimator(
+        saved, confidence, correct, pos_label=1
+    )
+    assert told.aurc == 0

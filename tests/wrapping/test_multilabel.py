@@ -188,3 +188,21 @@ def test_refusals():
     ]:
         with pytest.raises(ValueError, match=message):
             wrapper.fit(X, y)
+
+
+def test_labels_on_another_axis():
+    proba = expit(2 * TRUE)
+    moved = (a.reshape(9, 10, 10, 3).transpose(0, 3, 1, 2) for a in (Y, proba))
+    options = {"multilabel": True, "average": None}
+    assert_allclose(
+        sc.classwise_calibration_error(*moved, class_axis=1, **options),
+        sc.classwise_calibration_error(Y, proba, **options),
+    )
+
+
+def test_frames_of_labels_go_by_name():
+    scores, y = (pd.DataFrame(a, columns=list("abc")) for a in (TRUE, Y))
+    fitted = sc.VectorScaler(SAVED).fit(scores, y[["c", "a", "b"]])
+    assert sc.brier_scorer(fitted, scores, y[["b", "c", "a"]]) == pytest.approx(
+        -np.mean((fitted.predict_proba(scores) - Y) ** 2)
+    )
