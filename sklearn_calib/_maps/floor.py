@@ -34,8 +34,12 @@ def fit_probabilities(
 ) -> TemperatureFit:
     """Fit a temperature to probabilities, with a floor that suits their zeros."""
     whole = Problem(Logits(proba, _USUAL), truth, weights, repeats)
-    fit = _fit(pool_equal_rows(whole))
-    return replace(fit, problem=_with_floor(whole, fit.floor))
+    pooled = pool_equal_rows(whole)
+    fit = _fit(pooled)
+    if pooled is whole:
+        return fit
+    # Pooled rows have lost which class had which value.
+    return replace(fit, problem=_with_floor(whole, fit.floor), shares=None)
 
 
 def _fit(problem: Problem) -> TemperatureFit:

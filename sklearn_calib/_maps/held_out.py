@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._arrays.libraries import Array, Flags, Integers, host_view, take
+from .._arrays.libraries import Array, Integers, host_view, take
 from .._inputs.labels import Classes
-from .._inputs.weights import Weights, rows_represented, take_weights
+from .._inputs.weights import Weights, take_weights
 
 
 @dataclass(frozen=True)
@@ -59,16 +59,6 @@ class HeldOut:
         """How many times a row of the user's appears, as it does in repeated folds."""
         source = self.source_rows
         return 1.0 if source is None else len(source) / len(np.unique(source))
-
-    @property
-    def n_rows(self) -> float:
-        """How many independent rows these amount to."""
-        return rows_represented(self.weights, len(self.truth)) / self.repeats
-
-    @property
-    def present(self) -> Flags:
-        """Whether each class is the true one of some row that counts."""
-        return np.bincount(self.truth, self.weights, self.scores.n_classes) > 0
 
     def take(self, indices: Integers) -> Self:
         """Return some of the rows."""

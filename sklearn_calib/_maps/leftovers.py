@@ -27,14 +27,16 @@ def warn_of_bias(fit: TemperatureFit, classes: Classes | None) -> None:
         squares = np.bincount(truth, weights * weights, n_classes) / total
         unit *= np.maximum(squares / np.maximum(observed, 1e-300), squares.sum())
 
-    if sample := problem.sample():
+    predicted = fit.shares
+    if predicted is None and (sample := problem.sample()):
         # A sample clears most fits, at a small part of the cost of one more pass.
         guess = _predicted_shares(sample, fit.temperature)
         error = np.sqrt(np.minimum(guess, observed) / len(sample.truth))
         nearer = observed.clip(guess - error, guess + error)
         if not _are_off(nearer, observed, unit, 0.3).any():
             return
-    predicted = _predicted_shares(problem, fit.temperature)
+    if predicted is None:
+        predicted = _predicted_shares(problem, fit.temperature)
     are_off = _are_off(predicted, observed, unit, 0.5)
     if are_off.any():
         ratios = np.maximum(predicted, 1e-300) / np.where(are_off, observed, 1)

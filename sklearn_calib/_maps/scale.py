@@ -16,11 +16,11 @@ from scipy.optimize import brentq
 from .._arrays.blocks import map_blocks, read_block, split_rows, sum_blocks
 from .._arrays.libraries import (
     Array,
-    Flags,
     Floats,
     Integers,
     host_view,
     namespace,
+    to_device,
     to_host,
 )
 from .._arrays.rowwise import at_least, pick, row_dot, row_sum
@@ -37,7 +37,8 @@ from .._inputs.weights import (
 #: exp of this is negligible, but not denormal in float32, which would be slow.
 LOWEST_LOGIT = -80.0
 # Halley's method cubes the error: after steps this small, about 1e-9 and 1e-6 are left.
-_LAST_STEP, _LAST_STEP_IN_FLOAT32 = 5e-4, 0.01
+# The second is for float32, and for so many rows that one more pass would be costly.
+_LAST_STEP, _COARSE_LAST_STEP, _MANY_ROWS = 5e-4, 0.01, 50_000
 #: The largest temperature, over the mean shortfall of the mistakes.
 FLATTEST = 1e5
 _MIN_SAMPLE = 500
@@ -59,11 +60,6 @@ class Problem:
     def n_rows(self) -> float:
         """How many independent rows the problem amounts to."""
         return rows_represented(self.weights, len(self.truth)) / self.repeats
-
-    @property
-    def present(self) -> Flags:
-        """Whether each class is the true one of some row that counts."""
-        return np.bincount(self.truth, self.weights, self.logits.n_classes) > 0
 
     def sample(self) -> "Problem | None":
         """Return a few rows to take a first guess from, if that saves time."""
@@ -103,6 +99,8 @@ class TemperatureFit:
     problem: Problem
     outcome: Literal["minimum", "no_mistakes", "chance"]
     n_left_out: int
+    #: Each class's mean calibrated probability, if the search came by it.
+    shares: Floats | None = None
 
     @property
     def floor(self) -> float:
@@ -130,15 +128,18 @@ def fit_temperature(
     lowest = -math.log(unit * FLATTEST)
     log_scale = -math.log(start or unit)
     if start is None and (sample := problem.sample()):
-        guess = _match_shortfall(sample, observed, log_scale, lowest, last_step=0.1)
+        guess, _ = _match_shortfall(sample, observed, log_scale, lowest, last_step=0.1)
         log_scale = guess if guess > lowest else log_scale
     row = read_block(problem.logits.scores, slice(0, 1))
     is_float32 = row.dtype == namespace(row).float32
-    last_step = _LAST_STEP_IN_FLOAT32 if is_float32 else _LAST_STEP
-    log_scale = _match_shortfall(problem, observed, log_scale, lowest, last_step)
+    is_coarse = is_float32 or len(shortfall) > _MANY_ROWS
+    last_step = _COARSE_LAST_STEP if is_coarse else _LAST_STEP
+    log_scale, shares = _match_shortfall(
+        problem, observed, log_scale, lowest, last_step
+    )
     is_flat = log_scale < lowest + 1
     outcome: Literal["chance", "minimum"] = "chance" if is_flat else "minimum"
-    return TemperatureFit(math.exp(-log_scale), problem, outcome, n_left_out)
+    return TemperatureFit(math.exp(-log_scale), problem, outcome, n_left_out, shares)
 
 
 def _survey(problem: Problem) -> tuple[Problem, Floats, int]:
@@ -193,12 +194,15 @@ def _least_mask(logits: Logits, shortfall: Floats) -> float:
 
 def _match_shortfall(
     problem: Problem, observed: float, log_scale: float, lowest: float, last_step: float
-) -> float:
-    """Return log(1/T) by Halley's method, kept inside a shrinking bracket."""
+) -> tuple[float, Floats]:
+    """Return log(1/T) by Halley's method, and the classes' shares just before it.
+
+    Each step is kept inside a shrinking bracket.
+    """
     low, high, reach = -math.inf, math.inf, 2.0
     for _ in range(200):
         scale = math.exp(log_scale)
-        mean, variance, third = problem.average_at_scale(_cumulants, scale)
+        (mean, variance, third), shares = _cumulants(problem, scale)
         excess = math.log(max(-mean, 1e-300)) - log_scale - math.log(observed)
         if excess > 0:
             low = log_scale
@@ -214,7 +218,7 @@ def _match_shortfall(
             step = -excess / slope
             step /= min(max(1 + step * curvature / (2 * slope), 0.5), 2)
         if abs(step) < last_step:
-            return max(log_scale + step, lowest)
+            return max(log_scale + step, lowest), shares
         if abs(step) > reach:
             step, reach = math.copysign(reach, step), min(2 * reach, 16)
         log_scale = max(log_scale + step, lowest)
@@ -222,19 +226,37 @@ def _match_shortfall(
             log_scale = (low + high) / 2
         if high - low < 1e-12:
             break
-    return log_scale
+    return log_scale, shares
 
 
-def _cumulants(block: Array) -> tuple[Array, ...]:
-    """Return the mean, variance and third cumulant of each row under its softmax."""
-    terms = namespace(block).exp(block)
-    total = row_sum(terms)
-    terms *= block
-    mean = row_sum(terms) / total
-    terms *= block
-    variance = row_sum(terms) / total - mean * mean
-    third = row_dot(terms, block) / total - mean * (3 * variance + mean * mean)
-    return mean, variance, third
+def _cumulants(problem: Problem, scale: float) -> tuple[Floats, Floats]:
+    """Return the rows' mean cumulants under their softmax, and the classes' shares.
+
+    The cumulants are the mean, the variance and the third one of the scaled logits.
+    """
+    weight = total_weight(problem.weights, len(problem.truth))
+
+    def visit(span: slice) -> Floats:
+        block = at_least(problem.logits.read(span, scale), LOWEST_LOGIT)
+        weights = take_weights(problem.weights, span)
+        terms = namespace(block).exp(block)
+        inverse = 1 / row_sum(terms)
+        shares = inverse
+        if weights is not None:
+            weights = weights * (len(problem.truth) / weight)
+            shares = inverse * to_device(weights, block, block.dtype)
+        shares = to_host(shares @ terms)
+        terms *= block
+        mean = row_sum(terms) * inverse
+        terms *= block
+        variance = row_sum(terms) * inverse - mean * mean
+        third = row_dot(terms, block) * inverse - mean * (3 * variance + mean * mean)
+        sums = [weighted_sum(to_host(v), weights) for v in (mean, variance, third)]
+        return np.concatenate((sums, shares))
+
+    sums = sum_blocks(visit, split_rows(problem.logits.scores), heavy=True)
+    means = sums / len(problem.truth)
+    return means[:3], means[3:]
 
 
 def _scale_without_mistakes(problem: Problem, has_probabilities: bool) -> float:
