@@ -73,19 +73,22 @@ def class_residuals(predictions: Predictions, bins: Bins) -> Floats:
 
 
 def map_classes(
-    function: Callable[[int, Event], T], predictions: Predictions
+    function: Callable[[int, Event], T],
+    predictions: Predictions,
+    only: list[int] | None = None,
 ) -> list[T]:
-    """Check the matrix, then return ``function(column, event)`` for each column."""
+    """Check the matrix, then return ``function(column, event)`` for each column.
+
+    `only` names the columns to visit, where not all are wanted.
+    """
+    n_classes = len(predictions.class_names)
+    step = 1 if only else min(_COLUMNS_AT_ONCE, -(-n_classes // 8))
     if predictions.is_multilabel:
-        event = Rows(predictions).event("positive")
-        return [
-            function(k, event.take(indices))
-            for k, indices in enumerate(predictions.rows_by_label)
-        ]
+        event, indices = Rows(predictions).event("positive"), predictions.rows_by_label
+        return [function(k, event.take(indices[k])) for k in only or range(n_classes)]
     check_values(predictions)
-    n_classes = len(predictions.classes)
-    step = min(_COLUMNS_AT_ONCE, -(-n_classes // 8))
-    strips = [slice(i, min(i + step, n_classes)) for i in range(0, n_classes, step)]
+    starts = only or range(0, n_classes, step)
+    strips = [slice(i, min(i + step, n_classes)) for i in starts]
 
     def visit(strip: slice) -> list[T]:
         return [
@@ -137,15 +140,15 @@ def _tally_labels(predictions: Predictions, bins: Bins) -> Tally:
 
 def _class_events(predictions: Predictions, columns: slice) -> list[Event]:
     """Return the events of some columns of a matrix that has been checked."""
-    strip = read_columns(predictions, columns)
+    strip = read_columns(predictions, columns).T.astype(np.float64, order="C")
     return [
         Event(
-            values.astype(np.float64).clip(0, 1),
+            values,
             predictions.truth == column,
             predictions.weights,
             predictions.clusters,
         )
-        for column, values in enumerate(strip.T, columns.start)
+        for column, values in enumerate(strip.clip(0, 1, out=strip), columns.start)
     ]
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_array
 
 from .._arrays.blocks import split_rows
 from .._arrays.libraries import Floats, Integers, to_host
@@ -42,15 +43,17 @@ def better_order(predictions: Predictions, excess: float) -> Integers | None:
 
 def _sum_by_truth(predictions: Predictions) -> Floats:
     """Sum each column over the rows of each true class, in two random halves."""
-    n_classes, weights = len(predictions.classes), predictions.weights
+    n_classes, n_rows = len(predictions.classes), len(predictions.truth)
+    weights = np.ones(n_rows) if predictions.weights is None else predictions.weights
     # Simulated labels often come from a small seed, and would then match the halves.
-    half = np.random.default_rng(2**40).integers(2, size=len(predictions.truth))
-    sums = np.zeros((2, n_classes, n_classes))
+    half = np.random.default_rng(2**40).integers(2, size=n_rows)
+    cells = half * n_classes + predictions.truth
+    sums = np.zeros((2 * n_classes, n_classes))
     for span in split_rows(predictions.proba):
-        block = to_host(predictions.read(span))
-        weighted = block if weights is None else block * weights[span, None]
-        np.add.at(sums, (half[span], predictions.truth[span]), weighted)
-    return sums
+        present, slots = np.unique(cells[span], return_inverse=True)
+        members = csr_array((weights[span], (slots, np.arange(len(slots)))))
+        sums[present] += members @ to_host(predictions.read(span))
+    return sums.reshape(2, n_classes, n_classes)
 
 
 def _best_order(sums: Floats) -> Integers:

@@ -24,13 +24,14 @@ def examine_classes(
     Bonferroni-adjusted for all classes, since all could have been chosen.
     """
     judged = judge_classes(predictions, confidence_level)
-    suspects = set(np.argsort(-judged.severity, kind="stable")[:_MAX_TESTED].tolist())
+    suspects = np.argsort(-judged.severity, kind="stable")[:_MAX_TESTED].tolist()
 
-    def test(column: int, event: Event) -> float:
-        is_tested = column in suspects and len(event.happened)
-        return float(combined_pvalues(event)[0]) if is_tested else 1.0
+    def test(_: int, event: Event) -> float:
+        return float(combined_pvalues(event)[0]) if len(event.happened) else 1.0
 
-    combined = np.array(map_classes(test, predictions)) * len(judged.pvalue)
+    combined = np.ones(len(judged.pvalue))
+    combined[suspects] = map_classes(test, predictions, only=suspects)
+    combined *= len(combined)
     pvalue = np.minimum(
         combined / _COMBINED_SHARE, judged.pvalue / (1 - _COMBINED_SHARE)
     )

@@ -7,6 +7,7 @@ import dataclasses
 
 import numpy as np
 from scipy.special import softmax
+from sklearn.base import BaseEstimator
 
 import sklearn_calib as sc
 
@@ -38,6 +39,8 @@ def questions(k, kind):
 
 
 def plain(value):
+    if isinstance(value, BaseEstimator):
+        return type(value).__name__
     if dataclasses.is_dataclass(value):
         value = vars(value)
     if isinstance(value, dict):

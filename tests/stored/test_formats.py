@@ -6,6 +6,7 @@ import pickle
 from pathlib import Path
 
 import pytest
+import sklearn
 
 import sklearn_calib as sc
 from sklearn_calib._formats import stored as formats
@@ -35,10 +36,16 @@ def assert_holds(found, expected, path):
         assert found == expected, path
 
 
+def load(data):
+    if b"_sklearn_version" in data and sklearn.__version__.encode() not in data:
+        pytest.skip("It holds trees, which open only on the same scikit-learn.")
+    return pickle.loads(data)
+
+
 @pytest.mark.parametrize("case", STORED)
 def test_a_stored_object_answers_as_it_did(case):
     name, data, expected = STORED[case]
-    opened = pickle.loads(data)
+    opened = load(data)
     stored_again = pickle.loads(pickle.dumps(opened))
     for each in (opened, stored_again):
         assert_holds(answers(name, each), expected, name)
@@ -47,10 +54,14 @@ def test_a_stored_object_answers_as_it_did(case):
 @pytest.mark.parametrize("case", [case for case in STORED if "Scaler/3" in case])
 def test_a_stored_scaler_can_be_fitted_again(case):
     name, data, _ = STORED[case]
-    scaler, (y, X) = pickle.loads(data), sample(3, name.split("/")[2])
-    classes = scaler.estimator.classes
-    y = y if classes is None else classes[y]
-    fresh = type(scaler)(sc.PrecomputedClassifier(**scaler.estimator.get_params()))
+    scaler, (y, X) = load(data), sample(3, name.split("/")[2])
+    saved = scaler.estimator
+    if saved.multilabel:
+        y, X = y[:, None] == range(3), X - 4
+    elif saved.classes is not None:
+        y = saved.classes[y]
+    parameters = {"estimator": sc.PrecomputedClassifier(**saved.get_params())}
+    fresh = type(scaler)(**scaler.get_params(deep=False) | parameters)
     assert (scaler.fit(X, y).predict_proba(X) == fresh.fit(X, y).predict_proba(X)).all()
 
 
