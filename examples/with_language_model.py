@@ -1,4 +1,8 @@
-"""Measure and calibrate a language model's next-token probabilities, then abstain.
+"""
+A language model's next token
+=============================
+
+Measure and calibrate the next-token probabilities, then abstain.
 
 It needs torch and transformers, and downloads distilgpt2 (350 MB) from Hugging Face.
 The text is Python's own reference manual, which comes with Python.

@@ -36,11 +36,11 @@ class MadeInInit(Plain):
 
 
 class Private(ClassifierMixin, BaseEstimator):
-    def __init__(self, strength=1.0):
-        self.strength = strength
+    def __init__(self, tol=1e-4):
+        self.tol = tol
 
     def fit(self, X, y):
-        self._model = LogisticRegression(C=self.strength).fit(X, y)
+        self._model = LogisticRegression(tol=self.tol).fit(X, y)
         return self
 
     def predict_proba(self, X):

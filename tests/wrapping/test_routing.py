@@ -33,7 +33,7 @@ MEMBERS = [("linear", LINEAR), ("bayes", GaussianNB()), ("none", "drop")]
         (VotingClassifier(MEMBERS, voting="soft"), "sample_weight"),
         (StackingClassifier(MEMBERS, cv=2), "sample_weight"),
         (RFE(LINEAR, step=3), "sample_weight"),
-        (HalvingGridSearchCV(LINEAR, {"C": [1]}, cv=2), "sample_weight"),
+        (HalvingGridSearchCV(LINEAR, {"tol": [1e-4]}, cv=2), "sample_weight"),
         (make_pipeline(RFE(LINEAR, step=3)), "rfe__sample_weight"),
     ],
 )
