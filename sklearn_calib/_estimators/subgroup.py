@@ -10,7 +10,7 @@ from .._inputs.prior import Shares, check_prior
 from .._inputs.table import Table
 from .._maps.held_out import HeldOut
 from .._maps.subgroup import SubgroupMap
-from .._metrics.null import Seed, check_seed
+from .._metrics.null import Seed, own_stream
 from .._wrapping.nesting import Classifier
 from .._wrapping.prefit import Prefit
 from .._wrapping.readers import reader_of
@@ -165,7 +165,7 @@ class SubgroupScaler(Scaler):
             held_out,
             is_category=is_category,
             prior=check_prior(self.prior, self.classes_),
-            rng=np.random.default_rng(check_seed(self.random_state).choice(2**31)),
+            rng=own_stream(self.random_state),
         )
 
     def _check_n_classes(self, n_classes: int) -> None:

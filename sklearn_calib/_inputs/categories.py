@@ -157,3 +157,10 @@ def is_missing(value: Any) -> bool:
     # NaT differs from itself, and pandas' NA answers neither yes nor no.
     same = value == value
     return value is None or not (isinstance(same, bool | np.bool_) and same)
+
+
+def rows_by_code(codes: Integers, n_codes: int) -> list[Integers]:
+    """Return the indices of the rows that have each code, from 0."""
+    # NumPy sorts 16-bit integers in linear time.
+    order = np.argsort(codes.astype(np.min_scalar_type(n_codes)), kind="stable")
+    return np.split(order, np.bincount(codes, minlength=n_codes).cumsum()[:-1])

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._arrays.blocks import for_comparisons, read_block
 from .._arrays.libraries import Array, ArrayLike, Floats, Integers, take_lazily
-from .categories import factorize
+from .categories import factorize, rows_by_code
 from .groups import number_groups
 from .labels import Classes
 from .origin import Origin
@@ -64,10 +64,7 @@ class Predictions:
     @cached_property
     def rows_by_label(self) -> list[Integers]:
         """For multilabel input, the indices of each label's rows."""
-        n_labels, label = len(self.class_names), self.label_of_rows()
-        # NumPy sorts 16-bit integers in linear time.
-        order = np.argsort(label.astype(np.min_scalar_type(n_labels)), kind="stable")
-        return np.split(order, np.bincount(label, minlength=n_labels).cumsum()[:-1])
+        return rows_by_code(self.label_of_rows(), len(self.class_names))
 
     def label_of_rows(self) -> Integers:
         """For multilabel input, return the number of each row's label."""

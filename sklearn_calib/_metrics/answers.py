@@ -3,6 +3,7 @@
 from typing import Any
 
 from .._arrays.libraries import ArrayLike
+from .._inputs.arguments import check_answers
 from .._inputs.layout import Layout
 from .rows import Rows
 
@@ -32,6 +33,5 @@ def check_rows_or_answers(
             "With confidence_score, y_true says which answers were right, so labels "
             "and pos_label have no meaning. Leave them out."
         )
-    return Rows.from_answers(
-        y_true, confidence_score, sample_weight, clusters, **layout
-    )
+    answers = check_answers(y_true, confidence_score, sample_weight, **layout)
+    return Rows(answers.with_clusters(clusters))

@@ -5,7 +5,6 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from .._arrays.libraries import ArrayLike, Floats
-from .._inputs.arguments import read_predictions
 from .._inputs.layout import Layout
 from .._inputs.options import check_choice
 from .._inputs.weights import total_weight
@@ -123,9 +122,7 @@ def expected_calibration_error(
     ... )
     0.25
     """
-    rows = Rows(
-        read_predictions(y_true, y_proba, labels, pos_label, sample_weight, **layout)
-    )
+    rows = Rows.read(y_true, y_proba, labels, pos_label, sample_weight, **layout)
     return ece_of(rows, n_bins, strategy, norm, debias, confidence)
 
 
@@ -187,9 +184,7 @@ def classwise_calibration_error(
     array([0. , 0.4, 0.4])
     """
     check_choice("average", average, ("macro", None))
-    rows = Rows(
-        read_predictions(y_true, y_proba, labels, pos_label, sample_weight, **layout)
-    )
+    rows = Rows.read(y_true, y_proba, labels, pos_label, sample_weight, **layout)
     errors = _class_errors(rows, n_bins, strategy, norm, debias)
     return errors if average is None else float(np.nanmean(errors))
 

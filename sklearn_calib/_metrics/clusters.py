@@ -7,7 +7,7 @@ clusters or events inform that, the worst case takes its place.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeGuard
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtri, stdtrit
@@ -30,6 +30,11 @@ def student_variance(
     tail, spare = (1 + confidence_level) / 2, np.maximum(count - 1, 1)
     factor = (spare + 1) / spare * (stdtrit(spare, tail) / ndtri(tail)) ** 2
     return np.where(count < _TWO, np.inf, variance * factor)
+
+
+def are_clustered(clusters: Integers | None) -> TypeGuard[Integers]:
+    """Tell whether any two rows share a cluster."""
+    return clusters is not None and np.bincount(clusters).max() > 1
 
 
 def merged_clusters(clusters: Integers, n_units: int) -> Partition:

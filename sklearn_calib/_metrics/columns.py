@@ -107,11 +107,14 @@ def check_values(predictions: Predictions) -> None:
 
 
 def read_columns(predictions: Predictions, columns: slice) -> Floats:
-    """Return some whole columns, on the host. They are neither checked nor clipped."""
+    """Return some columns of a checked matrix as rows, clipped and on the host."""
     every_row = slice(0, len(predictions.truth))
     if predictions.proba.ndim == 1:
-        return to_host(predictions.read(every_row))[:, columns]
-    return to_host(read_block(predictions.proba[:, columns], every_row))
+        block = to_host(predictions.read(every_row))[:, columns]
+    else:
+        block = to_host(read_block(predictions.proba[:, columns], every_row))
+    values = block.T.astype(np.float64, order="C")
+    return values.clip(0, 1, out=values)
 
 
 def _residuals_of_lone_column(predictions: Predictions, bins: Bins) -> Floats:
@@ -140,7 +143,6 @@ def _tally_labels(predictions: Predictions, bins: Bins) -> Tally:
 
 def _class_events(predictions: Predictions, columns: slice) -> list[Event]:
     """Return the events of some columns of a matrix that has been checked."""
-    strip = read_columns(predictions, columns).T.astype(np.float64, order="C")
     return [
         Event(
             values,
@@ -148,7 +150,9 @@ def _class_events(predictions: Predictions, columns: slice) -> list[Event]:
             predictions.weights,
             predictions.clusters,
         )
-        for column, values in enumerate(strip.clip(0, 1, out=strip), columns.start)
+        for column, values in enumerate(
+            read_columns(predictions, columns), columns.start
+        )
     ]
 
 

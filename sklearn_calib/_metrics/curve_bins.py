@@ -53,11 +53,14 @@ def separating_bins(event: Event, n_bins: int) -> Bins:
     For a rare event, bins of equal width put all rows together, and bins of equal mass
     put most events together. These lie between the two.
     """
+    return Binning(n_bins, None).bins_for(event.confidence, separating_mass(event))
+
+
+def separating_mass(event: Event) -> Floats:
+    """Return each row's weight times its outcome's standard deviation."""
     # The addition keeps rows at exactly 0 and 1 apart.
     mass = np.sqrt(event.confidence * (1 - event.confidence) + 1e-12)
-    if event.weights is not None:
-        mass *= event.weights
-    return Binning(n_bins, None).bins_for(event.confidence, mass)
+    return mass if event.weights is None else mass * event.weights
 
 
 def _few_values(confidence: Floats, limit: int) -> Floats | None:

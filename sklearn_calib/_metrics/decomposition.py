@@ -9,7 +9,6 @@ from scipy.special import entr
 from .._arrays.libraries import ArrayLike, Floats, to_host
 from .._arrays.rowwise import pick
 from .._formats.stored import Stored
-from .._inputs.arguments import read_predictions
 from .._inputs.layout import Layout
 from .._inputs.logits import softmax
 from .._inputs.options import check_choice
@@ -110,9 +109,7 @@ def decompose_score(
     (0.17, 0.01)
     """
     check_choice("metric", metric, ("brier", "nll"))
-    rows = Rows(
-        read_predictions(y_true, y_proba, labels, pos_label, sample_weight, **layout)
-    )
+    rows = Rows.read(y_true, y_proba, labels, pos_label, sample_weight, **layout)
     n_classes = len(rows.predictions.classes)
     score = brier_of(rows) if metric == "brier" else nll_of(rows)
     if n_classes == 2:

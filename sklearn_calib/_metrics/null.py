@@ -30,6 +30,15 @@ def check_seed(random_state: Seed) -> Random:
     return np.random.default_rng(random_state)
 
 
+def own_stream(random_state: Seed) -> np.random.Generator:
+    """Return random numbers that differ from those which the same seed gives a user.
+
+    Labels are often simulated with the same seed as ours, and a split of the rows that
+    was drawn from the same numbers would depend on them.
+    """
+    return np.random.default_rng(check_seed(random_state).choice(2**31))
+
+
 def arcsine_levels(
     confidence: Floats, n_levels: int, ends: tuple[float, float] = (0, 1)
 ) -> Integers:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays.libraries import Floats, Integers
+from .._inputs.categories import rows_by_code
 from .._inputs.weights import take_weights, total_weight
 from .._maps.logistic import log_odds
 from .bins import Binning
@@ -44,10 +45,7 @@ class Partition:
 
     def members(self) -> list[Integers]:
         """Return the indices of each part's rows."""
-        # NumPy sorts 16-bit integers in linear time.
-        codes = self.codes.astype(np.min_scalar_type(self.n_parts))
-        ends = np.bincount(self.codes, minlength=self.n_parts).cumsum()
-        return np.split(np.argsort(codes, kind="stable"), ends[:-1])
+        return rows_by_code(self.codes, self.n_parts)
 
     def split(self, codes: Integers, n_codes: int) -> "Partition":
         """Split each part by `codes`, so that sums reshape to (n_parts, n_codes)."""

@@ -3,7 +3,6 @@
 from typing import Any, Unpack
 
 from .._arrays.libraries import ArrayLike, Floats
-from .._inputs.arguments import read_predictions
 from .._inputs.layout import Layout
 from .._inputs.weights import weighted_mean
 from .rows import Rows
@@ -55,11 +54,7 @@ def brier_loss(
     0.0625
     """
     return brier_of(
-        Rows(
-            read_predictions(
-                y_true, y_proba, labels, pos_label, sample_weight, **layout
-            )
-        )
+        Rows.read(y_true, y_proba, labels, pos_label, sample_weight, **layout)
     )
 
 
@@ -106,11 +101,7 @@ def negative_log_likelihood(
     0.28991
     """
     return nll_of(
-        Rows(
-            read_predictions(
-                y_true, y_proba, labels, pos_label, sample_weight, **layout
-            )
-        )
+        Rows.read(y_true, y_proba, labels, pos_label, sample_weight, **layout)
     )
 
 

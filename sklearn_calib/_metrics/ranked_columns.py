@@ -35,7 +35,7 @@ def map_ranked_tallies(
 
 
 def _tally_strip(predictions: Predictions, strip: slice, binning: Binning) -> Tally:
-    values = read_columns(predictions, strip).T.astype(np.float64, order="C").clip(0, 1)
+    values = read_columns(predictions, strip)
     order = np.argsort(values, axis=1)
     values = np.take_along_axis(values, order, axis=1)
     happened = predictions.truth[order] == np.arange(strip.start, strip.stop)[:, None]

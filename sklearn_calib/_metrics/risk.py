@@ -57,7 +57,7 @@ def observed_expected_ratio(
     >>> observed_expected_ratio([1, 1, 1, 0], [0.5, 0.5, 0.75, 0.25])
     1.5
     """
-    rows = Rows.check(y_true, y_proba, labels, pos_label, sample_weight, **layout)
+    rows = Rows.read(y_true, y_proba, labels, pos_label, sample_weight, **layout)
     ratio = ratio_of(rows.event(confidence))
     if math.isnan(ratio):
         warn("The ratio is undefined: no event happened, and none was expected.")
@@ -104,7 +104,7 @@ def calibration_intercept(
     >>> round(calibration_intercept([1, 1, 1, 0], [0.5] * 4), 4)
     1.0986
     """
-    rows = Rows.check(y_true, y_proba, labels, pos_label, sample_weight, **layout)
+    rows = Rows.read(y_true, y_proba, labels, pos_label, sample_weight, **layout)
     return intercept_of(rows.event(confidence))
 
 
@@ -150,7 +150,7 @@ def calibration_slope(
     >>> round(calibration_slope([0, 0, 0, 1, 0, 1, 1, 1], [0.1] * 4 + [0.9] * 4), 4)
     0.5
     """
-    rows = Rows.check(y_true, y_proba, labels, pos_label, sample_weight, **layout)
+    rows = Rows.read(y_true, y_proba, labels, pos_label, sample_weight, **layout)
     slope = slope_of(rows.event(confidence))
     if math.isnan(slope):
         warn("The slope is undefined: it needs both outcomes, and two probabilities.")

@@ -14,7 +14,7 @@ from .._arrays.libraries import (
     Floats,
     Integers,
 )
-from .._inputs.arguments import check_answers, check_predictions
+from .._inputs.arguments import check_predictions, read_predictions
 from .._inputs.layout import Layout
 from .._inputs.options import check_choice
 from .._inputs.predictions import Predictions
@@ -81,17 +81,21 @@ class Rows:
         )
 
     @classmethod
-    def from_answers(
+    def read(
         cls,
-        correct: ArrayLike,
-        confidence_score: ArrayLike,
-        sample_weight: ArrayLike = None,
-        clusters: ArrayLike = None,
+        y_true: ArrayLike,
+        y_proba: ArrayLike,
+        labels: ArrayLike,
+        pos_label: Any,
+        sample_weight: ArrayLike,
         **layout: Unpack[Layout],
     ) -> Self:
-        """Start from whether each answer was right, and the confidence in it."""
-        answers = check_answers(correct, confidence_score, sample_weight, **layout)
-        return cls(answers.with_clusters(clusters))
+        """Do the same for an estimate, which needs no clusters."""
+        return cls(
+            read_predictions(
+                y_true, y_proba, labels, pos_label, sample_weight, **layout
+            )
+        )
 
     def __len__(self) -> int:
         return len(self.predictions.truth)

@@ -7,7 +7,6 @@ from scipy.fft import dct, idct
 
 from .._arrays.blocks import split_rows, sum_blocks
 from .._arrays.libraries import ArrayLike, Floats
-from .._inputs.arguments import read_predictions
 from .._inputs.layout import Layout
 from .._inputs.weights import total_weight
 from .rows import Confidence, Event, Rows
@@ -65,9 +64,7 @@ def smooth_calibration_error(
     >>> round(smooth_calibration_error([1, 0], [0.499, 0.501]), 2)
     0.02
     """
-    rows = Rows(
-        read_predictions(y_true, y_proba, labels, pos_label, sample_weight, **layout)
-    )
+    rows = Rows.read(y_true, y_proba, labels, pos_label, sample_weight, **layout)
     return smooth_ece_of(rows, confidence)
 
 

@@ -9,6 +9,7 @@ from .._inputs.predictions import Predictions
 from .._metrics.bins import Binning
 from .._metrics.clusters import Clustering, merged_clusters, student_variance
 from .._metrics.columns import map_classes, tally_classes
+from .._metrics.curve_bins import separating_mass
 from .._metrics.gap_noise import GapNoise, least_systematic_gap, noise_floor
 from .._metrics.norms import binned_error
 from .._metrics.partition import Partition, bin_rows, risk_levels, row_weights
@@ -60,14 +61,11 @@ def error_limits(
 ) -> Floats:
     """Return the upper limit of each group's ECE, on bins that separate its rows.
 
-    Those have equal sums of the outcome's standard deviation. For a rare event, bins of
-    equal width put all rows together, and bins of equal mass put most events together.
+    They are those of `separating_bins`, found for all groups at once.
     """
     parts = Partition.of_groups(event, groups)
     levels = parts.split(risk_levels(event, parts, _N_LEVELS), _N_LEVELS)
-    # The addition keeps rows at exactly 0 and 1 apart.
-    deviations = np.sqrt(event.confidence * (1 - event.confidence) + 1e-12)
-    mass = levels.sum(deviations * row_weights(event)).reshape(-1, _N_LEVELS)
+    mass = levels.sum(separating_mass(event)).reshape(-1, _N_LEVELS)
     ranks = divide(mass.cumsum(axis=1) - mass / 2, mass.sum(axis=1, keepdims=True))
     bins = (ranks * _N_SEPARATING).astype(np.intp).clip(0, _N_SEPARATING - 1)
     cells = parts.split(bins.ravel().take(levels.codes), _N_SEPARATING)

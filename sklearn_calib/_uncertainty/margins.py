@@ -9,7 +9,7 @@ from scipy.special import betaincinv, ndtr, stdtr, stdtrit
 
 from .._arrays.libraries import Floats, Integers
 from .._inputs.weights import Weights, effective_size, weighted_mean, weighted_sum
-from .._metrics.clusters import MIN_CLUSTERS
+from .._metrics.clusters import MIN_CLUSTERS, are_clustered
 from .._metrics.rows import Rows
 from .._metrics.sampling import tally_whole
 from .._metrics.tally import divide
@@ -88,7 +88,7 @@ def mean_noises(
     `unseen` value. It weighs as much as one of `size` rows.
     """
     noises = [MeanNoise.of(values, weights)]
-    if clusters is not None and np.bincount(clusters).max() > 1:
+    if are_clustered(clusters):
         mass = np.bincount(clusters, weights).astype(np.float64)
         if np.count_nonzero(mass) < MIN_CLUSTERS:
             return [replace(noises[0], standard_error=math.inf, skew=0.0)]

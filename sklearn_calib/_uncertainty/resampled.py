@@ -14,7 +14,7 @@ from .._arrays.libraries import Floats, Integers
 from .._inputs.predictions import Predictions
 from .._inputs.weights import effective_size, total_weight
 from .._metrics.bins import Binning, Bins, fixed_bins
-from .._metrics.clusters import MIN_CLUSTERS, merged_clusters
+from .._metrics.clusters import MIN_CLUSTERS, are_clustered, merged_clusters
 from .._metrics.columns import map_classes, tally_classes
 from .._metrics.norms import Norm, binned_error
 from .._metrics.null import Random, batch_sizes, draw_residuals, widening
@@ -50,7 +50,7 @@ def resample_binned(
         error, draw_residuals(event, slots, len(bins), n_draws, random, bins)
     )
     outcome = _judge(float(binned_error(tally, norm, debias)), drawn)
-    if not _are_clustered(event.clusters):
+    if not are_clustered(event.clusters):
         return outcome
     units = _sum_clusters(event, slots, len(bins), _MAX_UNITS)
     return _with_flips(outcome, error, units, n_draws, random)
@@ -70,7 +70,7 @@ def resample_smooth(event: Event, n_draws: int, random: Random) -> Outcome:
 
     drawn = _errors(error, draw_residuals(event, cells, n_cells, n_draws, random))
     outcome = _judge(float(error(sum_by(cells, event.residuals(), n_cells))), drawn)
-    if _are_clustered(event.clusters):
+    if are_clustered(event.clusters):
         units = _sum_clusters(event, cells, n_cells, _MAX_UNITS)
         outcome = _with_flips(outcome, error, units, n_draws, random)
     return smooth_error(event), *outcome[1:]
@@ -97,7 +97,7 @@ def resample_classwise(
         draws = _draw_classwise(predictions, binning, tally, n_draws, random)
         drawn = _errors(error, draws)
     outcome = _judge(float(binned_error(tally, norm, debias).mean()), drawn)
-    if not _are_clustered(predictions.clusters):
+    if not are_clustered(predictions.clusters):
         return outcome
     n_units = np.clip(_MAX_UNIT_VALUES // tally.mass.size, 16, _MAX_UNITS)
 
@@ -123,7 +123,7 @@ def _draw_classwise(
 ) -> Iterable[Floats]:
     weights = class_weights(Rows(predictions))
     draws = draw_class_residuals(predictions, binning, tally, weights, n_draws, random)
-    if not _are_clustered(predictions.clusters):
+    if not are_clustered(predictions.clusters):
         return draws
 
     def visit(_: int, event: Event) -> float:
@@ -156,10 +156,6 @@ def _draw_labelwise(
         return _errors(error, draws)
 
     return np.mean(map_classes(visit, predictions), axis=0)
-
-
-def _are_clustered(clusters: Integers | None) -> bool:
-    return clusters is not None and np.bincount(clusters).max() > 1
 
 
 def _sum_clusters(event: Event, slots: Integers, n_slots: int, n_units: int) -> Floats:

@@ -16,7 +16,7 @@ from .._inputs.layout import Layout
 from .._inputs.options import check_fraction
 from .._inputs.table import Table
 from .._inputs.weights import weighted_mean
-from .._metrics.null import Seed, check_seed
+from .._metrics.null import Seed, own_stream
 from .._metrics.rows import Confidence, Event, Rows
 from .contrast import search_terms, subgroup_pvalue
 from .rule_search import FEWEST_ROWS, RuleSearch
@@ -178,9 +178,7 @@ def search_subgroups(
     in_table = _rows_of_table(rows, table, X)
     if event.weights is not None:
         in_table, event = in_table[event.weights > 0], event.counted()
-    # Labels are often simulated with the same seed as ours. Halves that were drawn from
-    # the same random numbers would depend on them, so we start another stream.
-    rng = np.random.default_rng(check_seed(random_state).choice(2**31))
+    rng = own_stream(random_state)
     study = _Study(event, *learn_features(table), in_table, significance, rng)
     half = _choose_half(event, rng)
     first, second = np.flatnonzero(half), np.flatnonzero(~half)

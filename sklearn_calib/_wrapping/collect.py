@@ -13,7 +13,7 @@ from .folds import Folds
 from .nesting import Classifier
 from .predict import predict_labels
 from .sample import Sample
-from .scores import aligned_scores, as_columns, get_scores
+from .scores import as_columns, get_scores, widen
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,10 @@ class Question:
     def ask(self, model: Classifier, X: ArrayLike) -> tuple[Array, Integers | None]:
         """Return a model's scores, and the columns of its predictions if wanted."""
         own = None if self.multilabel else classes_of(model)
-        if own is None or np.array_equal(own, self.classes):
-            own = self.classes
-            scores = get_scores(
-                model, self.method, X, len(own), multilabel=self.multilabel
-            )
-        else:
-            scores = aligned_scores(model, X, self.method, self.classes)
+        own = self.classes if own is None else own
+        scores = get_scores(model, self.method, X, len(own), multilabel=self.multilabel)
+        if not (own is self.classes or np.array_equal(own, self.classes)):
+            scores = to_host(widen(scores, self.method, own, self.classes))
         if not self.with_predictions:
             return scores, None
         answers = predict_labels(model, X, own, by_predict=self.by_predict)

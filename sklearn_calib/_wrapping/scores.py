@@ -19,7 +19,7 @@ from .._inputs.labels import Classes, locate
 from .._inputs.logits import Logits, margin_columns, softmax
 from .._inputs.probabilities import as_scores
 from .boosters import has_only_margins, raw_margins
-from .classifiers import Method, available_methods, classes_of, has_pairwise_margins
+from .classifiers import Method, available_methods, has_pairwise_margins
 from .folds import probe_rows
 from .multilabel import label_scores
 from .nesting import Classifier, thaw
@@ -81,15 +81,6 @@ def widen(scores: Array, method: Method, own: Classes, classes: Classes) -> Arra
     )
     columns = locate(classes, own) % (len(own) + 1)
     return take(xp.concat((scores, impossible), axis=1), columns, axis=1)
-
-
-def aligned_scores(
-    fitted: Classifier, X: ArrayLike, method: Method, classes: Classes
-) -> Array:
-    """Return the scores of a fold's model, with a column for each of `classes`."""
-    own = classes_of(fitted)
-    own = classes if own is None else own
-    return to_host(widen(get_scores(fitted, method, X, len(own)), method, own, classes))
 
 
 def choose_method(
